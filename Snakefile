@@ -1,0 +1,13 @@
+include: "rules/common.smk"
+include: "rules/convert.smk"
+include: "rules/split.smk"
+include: "rules/prepare.smk"
+include: "rules/train.smk"
+include: "rules/infer.smk"
+include: "rules/score.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        paths.receipt("aggregate"),

@@ -1,0 +1,25 @@
+# The demo, which runs when no other study is given. Copy it to start your own.
+# Paths are relative to this file. docs/study-file.md lists every key.
+
+name: demo # results go to results/demo
+task: zones # zones: split a given gland into CG and PZ. gland: find the whole gland
+seed: 0 # decides the folds, the first weights and the batches
+folds: 2 # by patient; the same for every model and setup
+
+cohorts:
+  # Synthetic scans from two imaginary scanners, written as DICOM (a) and MHD (b).
+  scanner_a: {layout: phantoms, scanner: a, patients: 8}
+  scanner_b: {layout: phantoms, scanner: b, patients: 8}
+  # Your own data is a table with the columns case, image and mask, and what the masks' numbers mean:
+  # ours: {cases: ours/cases.csv, labels: {pz: 1, cg: 2}}
+
+setups:
+  # A cohort that is trained on is tested fold by fold; any other is tested whole, by every fold.
+  a_to_both: {train: [scanner_a], test: [scanner_a, scanner_b]}
+  # To name the held-out cases in place of folds:
+  # fixed: {train: [scanner_a], test: [scanner_a], holdout: [a00, a01]}
+
+models:
+  # Any setting of a recipe can be overridden. These are cut down to train in seconds on a CPU.
+  compact: {recipe: compact, epochs: 2} # PyTorch
+  unet: {recipe: rundo-unet, width: 8, size: 96, epochs: 50} # Keras on TensorFlow

@@ -1,0 +1,12 @@
+channels:
+  - conda-forge
+dependencies:
+  - python>=3.11
+  - pip
+  - pip:
+      - numpy
+      - scipy
+      - nibabel
+      - pydicom
+      - simpleitk
+      - safetensors

@@ -1,0 +1,10 @@
+channels:
+  - conda-forge
+dependencies:
+  - python>=3.11
+  - pip
+  - pip:
+      - numpy
+      - safetensors
+      - torch
+      - keras

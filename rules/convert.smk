@@ -1,0 +1,31 @@
+rule phantoms:
+    """Generate a synthetic cohort."""
+    input:
+        ticket=plan.ticket("phantoms/{cohort}"),
+        needs=plan.needs("phantoms/{cohort}"),
+    output:
+        directory(paths.phantoms("{cohort}")),
+        receipt=paths.receipt("phantoms/{cohort}"),
+    log:
+        paths.log("phantoms/{cohort}"),
+    conda:
+        "../envs/imaging.yaml"
+    shell:
+        STEP
+
+
+rule convert:
+    """Convert a cohort's scans and masks to NIfTI."""
+    input:
+        ticket=plan.ticket("convert/{cohort}"),
+        needs=plan.needs("convert/{cohort}"),
+    output:
+        directory(paths.cohort("{cohort}")),
+        receipt=paths.receipt("convert/{cohort}"),
+    log:
+        paths.log("convert/{cohort}"),
+    conda:
+        "../envs/imaging.yaml"
+    threads: 4
+    shell:
+        STEP

@@ -1,0 +1,30 @@
+rule score:
+    """Score one run."""
+    input:
+        ticket=plan.ticket(f"score/{RUN}"),
+        needs=plan.needs(f"score/{RUN}"),
+    output:
+        paths.scores(RUN),
+        receipt=paths.receipt(f"score/{RUN}"),
+    log:
+        paths.log(f"score/{RUN}"),
+    conda:
+        "../envs/imaging.yaml"
+    shell:
+        STEP
+
+
+rule aggregate:
+    """Make the tables from all runs."""
+    input:
+        ticket=plan.ticket("aggregate"),
+        needs=plan.needs("aggregate"),
+    output:
+        [paths.table(name) for name in TABLES],
+        receipt=paths.receipt("aggregate"),
+    log:
+        paths.log("aggregate"),
+    conda:
+        "../envs/imaging.yaml"
+    shell:
+        STEP

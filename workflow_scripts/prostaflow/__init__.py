@@ -1,0 +1,1 @@
+"""Prostate MRI segmentation studies, from scanner files to tables."""

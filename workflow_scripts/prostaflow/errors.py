@@ -1,0 +1,5 @@
+"""The one error that users are meant to see."""
+
+
+class UserError(Exception):
+    """Something the user can fix. Shown without a traceback, so the message names the cause and the remedy."""

@@ -1,0 +1,1 @@
+"""Volumes with geometry: reading, writing and resampling."""

@@ -1,0 +1,47 @@
+"""NIfTI in and out. The same volume always gives the same bytes."""
+
+import gzip
+import io
+from math import prod
+from pathlib import Path
+
+import nibabel
+import numpy as np
+
+from prostaflow.errors import UserError
+from prostaflow.imaging.volume import Volume, require_one_volume
+
+_SWAP_RAS_LPS = np.diag([-1.0, -1.0, 1.0, 1.0])
+_REVERSE_AXES = [2, 1, 0, 3]
+_MM_PER_UNIT = {"meter": 1000.0, "micron": 0.001}
+
+
+def read_nifti(path: Path) -> Volume:
+    with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
+        image = nibabel.load(path)
+        if not isinstance(image, nibabel.Nifti1Image):
+            raise UserError("it is not a NIfTI volume. Export it again.")
+        require_one_volume(image.shape)
+        if not image.header["sform_code"] and not image.header["qform_code"]:
+            raise UserError(
+                "its header gives no orientation (neither sform nor qform). Convert it again from the scan."
+            )
+        # Reading to the end checks gzip's checksum, which nibabel stops short of.
+        expected_bytes = image.dataobj.offset + prod(image.shape) * image.get_data_dtype().itemsize
+        content = file.read(expected_bytes + 1)
+    if len(content) != expected_bytes:
+        raise UserError(f"its length does not fit its header ({expected_bytes:,} bytes expected). Copy it again.")
+    voxels = np.asanyarray(type(image).from_stream(io.BytesIO(content)).dataobj).reshape(image.shape[:3])
+    affine = (_SWAP_RAS_LPS @ image.affine)[:, _REVERSE_AXES]
+    affine[:3] *= _MM_PER_UNIT.get(image.header.get_xyzt_units()[0], 1.0)
+    return Volume(voxels.T.astype(voxels.dtype.newbyteorder("="), copy=False), affine)
+
+
+def write_nifti(volume: Volume, path: Path) -> None:
+    affine = _SWAP_RAS_LPS @ volume.affine[:, _REVERSE_AXES] + 0.0  # adding zero turns -0.0 into 0.0
+    image = nibabel.Nifti1Image(volume.voxels.T, affine, dtype=volume.voxels.dtype)
+    image.set_sform(affine, code="scanner")
+    image.set_qform(affine, code="scanner")
+    image.header.set_xyzt_units("mm")
+    content = image.to_bytes()
+    path.write_bytes(gzip.compress(content, compresslevel=1, mtime=0) if path.suffix == ".gz" else content)

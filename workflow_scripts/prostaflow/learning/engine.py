@@ -1,0 +1,59 @@
+"""What training needs of a framework, and how one is loaded."""
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any, Protocol, SupportsFloat
+
+import numpy as np
+
+from prostaflow.learning.settings import Network, Training
+
+# An array of whichever framework is running.
+Tensor = Any
+
+
+@dataclass(frozen=True)
+class ArrayOps:
+    """The calls that frameworks spell differently, so that augmentation and the loss are written once."""
+
+    from_numpy: Callable[[np.ndarray], Tensor]
+    to_float: Callable[[Tensor], Tensor]
+    to_index: Callable[[Tensor], Tensor]
+    take_rows: Callable[[Tensor, Tensor], Tensor]
+    clip: Callable[[Tensor, float, float], Tensor]
+    exp: Callable[[Tensor], Tensor]
+    softplus: Callable[[Tensor], Tensor]
+    sigmoid: Callable[[Tensor], Tensor]
+    sum: Callable[[Tensor, tuple[int, ...]], Tensor]
+
+
+class Engine(Protocol):
+    """A network in one framework. Batches are [slice, row, column, channel]."""
+
+    ops: ArrayOps
+    hardware: dict[str, str]
+
+    def start_training(self, training: Training) -> None: ...
+
+    def step(self, inputs: Tensor, target: Tensor, learning_rate: float) -> SupportsFloat:
+        """Update the weights once, and give the loss."""
+
+    def predict(self, inputs: np.ndarray) -> np.ndarray:
+        """Probabilities as [slice, row, column]."""
+
+    def weights(self) -> dict[str, np.ndarray]: ...
+
+    def load(self, weights: Mapping[str, np.ndarray]) -> None: ...
+
+
+def open_engine(settings: Mapping[str, Any], channels: int, seed: int = 0) -> Engine:
+    """Import one framework and build the network. `settings` names the two modules, so that keys can cover them."""
+    network = Network(**settings["network"])
+    # Keras and TensorFlow read these as they load.
+    os.environ["KERAS_BACKEND"] = network.backend
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
+    engine_module = import_module(settings["engine"])
+    engine: Engine = engine_module.create(import_module(settings["architecture"]).build, network, channels, seed)
+    return engine

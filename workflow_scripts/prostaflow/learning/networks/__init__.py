@@ -1,0 +1,1 @@
+"""One module an architecture, each with `build(network, channels)`."""

@@ -1,0 +1,37 @@
+"""CSV in which text stays text, also when a spreadsheet opens it."""
+
+import csv
+from collections.abc import Mapping, Sequence
+from math import isnan
+from pathlib import Path
+from typing import Any
+
+# A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
+_GUARDED = ("=", "+", "-", "@", "\t", "\r", "'")
+
+
+def write_csv(path: Path, rows: Sequence[Mapping[str, Any]], decimals: int | None = None) -> None:
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
+        writer.writeheader()
+        writer.writerows({column: _cell(value, decimals) for column, value in row.items()} for row in rows)
+
+
+def read_csv(path: Path, number_columns: Sequence[str] = ()) -> list[dict[str, Any]]:
+    """What `write_csv` wrote: text, but for `number_columns`."""
+    with path.open(newline="", encoding="utf-8") as file:
+        return [
+            {
+                column: float(cell or "nan") if column in number_columns else cell.removeprefix("'")
+                for column, cell in row.items()
+            }
+            for row in csv.DictReader(file)
+        ]
+
+
+def _cell(value: Any, decimals: int | None) -> Any:
+    if isinstance(value, float):
+        if isnan(value):
+            return ""
+        return f"{value:.6g}" if decimals is None else f"{value:z.{decimals}f}"
+    return f"'{value}" if isinstance(value, str) and value.startswith(_GUARDED) else value

@@ -1,0 +1,55 @@
+"""Overlap, boundary distance and volume error of one region, as PROMISE12 defines them."""
+
+from math import nan
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from prostaflow.scoring.columns import METRICS
+
+
+def score_region(prediction: np.ndarray, reference: np.ndarray, spacing_mm: np.ndarray) -> dict[str, float | str]:
+    """Boolean masks on one grid. `status` is `ok`, `empty_prediction` (a failure) or `empty_reference` (not scored)."""
+    predicted, true = np.count_nonzero(prediction), np.count_nonzero(reference)
+    voxel_ml = float(np.prod(spacing_mm)) / 1000
+    volumes = {"predicted_ml": predicted * voxel_ml, "reference_ml": true * voxel_ml}
+    if not true:
+        return {"status": "empty_reference", **dict.fromkeys(METRICS, nan), **volumes}
+    if predicted:
+        distances = boundary_distances_mm(prediction, reference, spacing_mm)
+    else:
+        # The worst possible distance, so that giving up never improves a mean.
+        distances = [np.linalg.norm(np.multiply(reference.shape, spacing_mm), keepdims=True)] * 2
+    difference_pct = 100 * (predicted / true - 1)
+    return {
+        "status": "ok" if predicted else "empty_prediction",
+        "dsc_pct": float(200 * np.count_nonzero(prediction & reference) / (predicted + true)),
+        "hd_mm": float(max(directed.max() for directed in distances)),
+        "hd95_mm": float(max(np.percentile(directed, 95) for directed in distances)),
+        "assd_mm": float(np.concatenate(distances).mean()),
+        "ravd_pct": float(abs(difference_pct)),
+        "rvd_pct": float(difference_pct),
+        **volumes,
+    }
+
+
+def boundary_distances_mm(first: np.ndarray, second: np.ndarray, spacing_mm: np.ndarray) -> list[np.ndarray]:
+    """From each boundary voxel of one mask to the nearest of the other, in both directions."""
+    box = _bounding_box(first | second)
+    points = [np.argwhere(_boundary(mask[box])) * spacing_mm for mask in (first, second)]
+    trees = [KDTree(each, balanced_tree=False) for each in points]
+    return [np.asarray(trees[1].query(points[0])[0]), np.asarray(trees[0].query(points[1])[0])]
+
+
+def _bounding_box(mask: np.ndarray) -> tuple[slice, ...]:
+    used = (np.flatnonzero(mask.any(axis=others)) for others in ((1, 2), (0, 2), (0, 1)))
+    return tuple(slice(indices[0], indices[-1] + 1) for indices in used)
+
+
+def _boundary(mask: np.ndarray) -> np.ndarray:
+    """The voxels with a face on the background or on the array's edge."""
+    padded = np.pad(mask, 1)
+    interior = padded.copy()
+    for axis in range(3):
+        interior &= np.roll(padded, 1, axis) & np.roll(padded, -1, axis)
+    return np.asarray(padded & ~interior)

@@ -1,0 +1,46 @@
+"""Means and deviations over patients and over folds."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from math import nan
+from statistics import fmean, stdev
+from typing import Any
+
+from prostaflow.scoring.columns import METRICS
+
+Row = Mapping[str, Any]
+_GROUP = ("model", "setup", "cohort", "region")
+
+
+def summarise(cases: Iterable[Row]) -> list[dict[str, Any]]:
+    """A row for each model, setup, cohort and region. A patient counts once, however many scans or folds they are in."""
+    return [dict(zip(_GROUP, group, strict=True)) | _summary(rows) for group, rows in _grouped(cases, *_GROUP).items()]
+
+
+def _summary(rows: list[Row]) -> dict[str, Any]:
+    scored = [row for row in rows if row["status"] != "empty_reference"]
+    folds = _grouped(scored, "fold").values()
+    summary: dict[str, Any] = {
+        "n": len(_grouped(scored, "patient")),
+        "scans": len(_grouped(scored, "case")),
+        "folds": len(folds),
+        "failures": sum(row["status"] == "empty_prediction" for row in rows),
+        "unscored": len({row["case"] for row in rows if row["status"] == "empty_reference"}),
+    }
+    for metric in METRICS:
+        by_fold = [fmean(_by_patient(fold, metric)) for fold in folds]
+        for prefix, values in ((metric, _by_patient(scored, metric)), (f"{metric}_fold", by_fold)):
+            summary[f"{prefix}_mean"] = fmean(values) if values else nan
+            summary[f"{prefix}_sd"] = stdev(values) if len(values) > 1 else nan
+    return summary
+
+
+def _by_patient(rows: list[Row], metric: str) -> list[float]:
+    return [fmean(row[metric] for row in scans) for scans in _grouped(rows, "patient").values()]
+
+
+def _grouped(rows: Iterable[Row], *columns: str) -> dict[tuple[str, ...], list[Row]]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[tuple(row[column] for column in columns)].append(row)
+    return groups

@@ -1,0 +1,1 @@
+"""One module a step, each with `run(inputs, settings, out)`."""

@@ -1,0 +1,19 @@
+"""Every run's scores to the study's tables."""
+
+from pathlib import Path
+from typing import Any
+
+from prostaflow.report.csv_files import read_csv, write_csv
+from prostaflow.report.summary_table import summary_markdown
+from prostaflow.scoring.columns import METRICS
+from prostaflow.scoring.summary import summarise
+
+
+def run(inputs: dict[str, Path], settings: dict[str, Any], out: Path) -> None:
+    cases = [row for name in settings["runs"] for row in read_csv(inputs[name], METRICS)]
+    summary = summarise(cases)
+    write_csv(out / "cases.csv", cases, decimals=4)
+    write_csv(out / "summary.csv", summary, decimals=4)
+    (out / "summary.md").write_text(
+        summary_markdown(summary, settings["task"], settings["synthetic"]), encoding="utf-8"
+    )

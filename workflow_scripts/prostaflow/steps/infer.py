@@ -1,0 +1,28 @@
+"""One model's probabilities for one prepared scan."""
+
+import json
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors.numpy import load_file
+
+from prostaflow.learning.engine import Engine, open_engine
+from prostaflow.learning.inference import predict_slices
+
+
+def run(inputs: dict[str, Path], settings: dict[str, Any], out: Path) -> dict[str, str]:
+    arrays = load_file(inputs["inputs"])
+    slices = np.concatenate([arrays["image"], arrays["hints"]], axis=-1)
+    engine = _loaded(inputs["weights"], json.dumps(settings), slices.shape[-1])
+    np.save(out / "probability.npy", predict_slices(engine, slices).astype(np.float16))
+    return engine.hardware
+
+
+@lru_cache(maxsize=1)
+def _loaded(weights: Path, settings_json: str, channels: int) -> Engine:
+    """A job's cases share one network. The runner refuses a file that changes during a job."""
+    engine = open_engine(json.loads(settings_json), channels)
+    engine.load(load_file(weights))
+    return engine

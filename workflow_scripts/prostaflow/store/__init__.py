@@ -1,0 +1,1 @@
+"""A content-addressed store of files and of the computations that made them."""

@@ -1,0 +1,1 @@
+"""The plan: settings, cohorts, splits, paths and jobs. Imports stay light."""

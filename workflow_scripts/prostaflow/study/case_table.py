@@ -1,0 +1,66 @@
+"""A case table's rows as text, however a spreadsheet saved them."""
+
+import csv
+import io
+from dataclasses import dataclass
+from pathlib import Path
+
+from prostaflow.errors import UserError
+
+_MAX_BYTES = 2**25
+
+
+@dataclass(frozen=True)
+class Row:
+    origin: str
+    """Where to tell the user to look."""
+    cells: dict[str, str]
+
+
+def column_name(text: str) -> str:
+    return text.strip().lower()
+
+
+def read_case_table(path: Path) -> list[Row]:
+    text = _read_text(path)
+    for delimiter in ",;\t":
+        reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=delimiter != "\t")
+        try:
+            # Anything above the header is a title.
+            header = next(
+                (names for cells in reader if {"case", "image"} <= set(names := list(map(column_name, cells)))), None
+            )
+            if header:
+                if repeated := [name for name in header if name and header.count(name) > 1]:
+                    raise UserError(f"{path}: two columns are named `{repeated[0]}`. Rename one.")
+                rows = [_row(header, cells, f"{path}, line {reader.line_num}") for cells in reader]
+                return [row for row in rows if any(row.cells.values())]
+        except csv.Error as error:
+            raise UserError(f"{path}, line {reader.line_num}: {error}. Check the quotes.") from error
+    raise UserError(
+        f"{path}: no row names the columns `case` and `image`. "
+        "Start the table with `case,image,mask`, separated by commas, semicolons or tabs."
+    )
+
+
+def _read_text(path: Path) -> str:
+    try:
+        if path.stat().st_size > _MAX_BYTES:
+            raise UserError(f"{path} is larger than 32 MiB, so it is not a case table. Check the path.")
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise UserError(f"{path} cannot be read ({error.strerror}). Paths are relative to the study file.") from error
+    except UnicodeDecodeError as error:
+        raise UserError(f"{path} is not UTF-8 text. In a spreadsheet, save it as 'CSV UTF-8'.") from error
+
+
+def _row(header: list[str], cells: list[str], origin: str) -> Row:
+    cells = [cell.strip() for cell in cells]
+    if any(cells[len(header) :]):
+        raise UserError(
+            f"{origin}: there are more values than columns. Put quotes around a value that holds the separator."
+        )
+    if any("\n" in cell and cell.count(",") + cell.count(";") + cell.count("\t") >= len(header) for cell in cells):
+        raise UserError(f"{origin}: a value runs over whole rows. Close its quote.")
+    cells += [""] * (len(header) - len(cells))
+    return Row(origin, {name: cell for name, cell in zip(header, cells, strict=False) if name})

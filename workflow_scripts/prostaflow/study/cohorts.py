@@ -1,0 +1,152 @@
+"""A cohort's cases, from its table or layout."""
+
+import os
+import re
+import unicodedata
+from dataclasses import dataclass
+from pathlib import Path
+
+from prostaflow.errors import UserError
+from prostaflow.study.case_table import Row, column_name, read_case_table
+from prostaflow.study.layouts import LAYOUT_LABELS, phantom_rows, promise12_rows
+from prostaflow.study.paths import ResultPaths, case_folder
+from prostaflow.study.settings import CohortSettings, same_but_for_case
+from prostaflow.study.validation import suggest
+
+_FILE_COLUMNS = ("image", "mask", "gland", "pz", "cg")
+_MAX_ID_BYTES = 200
+_MAX_LISTED = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    cohort: str
+    id: str
+    patient: str
+    files: dict[str, str]
+    """Paths by column."""
+    series: str | None
+    fold: int | None
+
+    def __str__(self) -> str:
+        return f"case {self.id!r} of cohort {self.cohort}"
+
+
+@dataclass(frozen=True)
+class Cohort:
+    name: str
+    settings: CohortSettings
+    source: str
+    """Cohorts with one source share patient ids."""
+    labels: dict[str, list[int]]
+    cases: list[Case]
+    """In the order of their ids, so that the order of a table's rows decides nothing."""
+
+    @property
+    def is_synthetic(self) -> bool:
+        return self.settings.layout == "phantoms"
+
+
+def natural_order(text: str) -> tuple[list[str], str]:
+    """Sorts Case2 before Case10."""
+    return [part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", text)], text
+
+
+def resolve_path(folder: Path, typed: str) -> str:
+    """Tables written on Windows have backslashes."""
+    return os.path.join(folder, os.path.expanduser(typed.replace("\\", "/")))
+
+
+def load_cohort(name: str, settings: CohortSettings, task: str, study_folder: Path, paths: ResultPaths) -> Cohort:
+    try:
+        source, folder, rows = _find_rows(name, settings, study_folder, paths)
+        labels = {str(region): values for region, values in settings.labels.items()}
+        labels = labels or LAYOUT_LABELS.get(settings.layout or "", {"gland": [1]})
+        cases, problems = [], []
+        for row in _selected(rows, settings):
+            try:
+                cases.append(_case(name, row, folder, task, must_exist=settings.layout != "phantoms"))
+            except UserError as error:
+                problems.append(f"{row.origin}, case {row.cells['case']!r}: {error}")
+        if problems:
+            more = [f"and {len(problems) - _MAX_LISTED} more."] if len(problems) > _MAX_LISTED else []
+            raise UserError("\n".join(problems[:_MAX_LISTED] + more))
+        _require_consistent(cases, task, labels)
+    except UserError as error:
+        raise UserError(f"cohorts.{name}: {error}") from error
+    return Cohort(name, settings, source, labels, sorted(cases, key=lambda case: natural_order(case.id)))
+
+
+def _find_rows(
+    name: str, settings: CohortSettings, study_folder: Path, paths: ResultPaths
+) -> tuple[str, Path, list[Row]]:
+    if settings.scanner and settings.patients:
+        return (
+            f"phantoms {settings.scanner}",
+            Path(paths.phantoms(name)),
+            phantom_rows(settings.scanner, settings.patients),
+        )
+    source = Path(resolve_path(study_folder, settings.cases or settings.path or ""))
+    if settings.layout:
+        return os.path.realpath(source), source.resolve(), promise12_rows(source)
+    return os.path.realpath(source), source.parent.resolve(), read_case_table(source)
+
+
+def _selected(rows: list[Row], settings: CohortSettings) -> list[Row]:
+    if not rows:
+        raise UserError("the case table has no rows. Add one for each case.")
+    for typed, wanted in settings.where.items():
+        column = column_name(typed)
+        if column not in rows[0].cells:
+            raise UserError(f"where: the table has no column `{typed}`. {suggest(typed, rows[0].cells)}")
+        present = {row.cells[column] for row in rows}
+        for value in wanted:
+            if value not in present:
+                raise UserError(f"where: no row has {typed} = {value!r}. {suggest(value, present)}")
+            if clash := same_but_for_case(other for other in sorted(present) if other.casefold() == value.casefold()):
+                raise UserError(f"where: in the column `{typed}`, {clash}. Spell them alike.")
+        rows = [row for row in rows if row.cells[column] in wanted]
+    ids = {row.cells["case"] for row in rows}
+    for case in settings.exclude:
+        if case not in ids:
+            raise UserError(f"exclude: no case is named {case!r}. {suggest(case, ids)}")
+    if ids <= settings.exclude.keys():
+        raise UserError("exclude: no case is left.")
+    return [row for row in rows if row.cells["case"] not in settings.exclude]
+
+
+def _case(cohort: str, row: Row, folder: Path, task: str, must_exist: bool) -> Case:
+    cells = row.cells
+    if not 0 < len(case_folder(cells["case"]).encode()) <= _MAX_ID_BYTES:
+        raise UserError(f"`case` must hold an id of at most {_MAX_ID_BYTES} bytes.")
+    files = {column: resolve_path(folder, cells[column]) for column in _FILE_COLUMNS if cells.get(column)}
+    if "image" not in files:
+        raise UserError("`image` is empty. Give a scan's file or DICOM folder.")
+    allowed = [{"mask"}, {"mask", "gland"}, {"pz", "cg"}, {"gland", "cg"}, {"gland", "pz", "cg"}]
+    if files.keys() - {"image"} not in ([*allowed, {"gland"}] if task == "gland" else allowed):
+        alone = "`gland`; " if task == "gland" else ""
+        raise UserError(f"for the {task} task, fill in one of: `mask`; {alone}`pz` and `cg`; `gland` and `cg`.")
+    for column, path in files.items():
+        if must_exist and not os.path.exists(path):
+            raise UserError(f"its {column} {path} does not exist. Paths in a table are relative to the table.")
+    fold = re.fullmatch(r"([0-9]{1,5})(?:[.,]0+)?", cells.get("fold", ""))
+    if cells.get("fold") and not fold:
+        raise UserError(f"`fold` is {cells['fold']!r}, where a whole number from 0 was expected.")
+    # One name typed in two ways is still one patient.
+    patient = unicodedata.normalize("NFC", " ".join((cells.get("patient") or cells["case"]).split()))
+    return Case(cohort, cells["case"], patient, files, cells.get("series") or None, int(fold[1]) if fold else None)
+
+
+def _require_consistent(cases: list[Case], task: str, labels: dict[str, list[int]]) -> None:
+    seen = set()
+    for case in cases:
+        if case.id in seen:
+            raise UserError(f"case {case.id!r} is listed twice. Give each scan its own id, and one `patient` to both.")
+        seen.add(case.id)
+    if clash := same_but_for_case(case.id for case in cases):
+        raise UserError(f"the cases {clash}, so they would share a folder on some systems. Rename one.")
+    if task == "zones" and any("mask" in case.files for case in cases) and "cg" not in labels:
+        raise UserError("labels: the zones task needs to know which number is which zone, such as {pz: 1, cg: 2}.")
+    if len({case.fold is None for case in cases}) > 1:
+        blank = next(case for case in cases if case.fold is None)
+        raise UserError(f"case {blank.id!r} has no `fold`, though others do. Give every case one, or none.")

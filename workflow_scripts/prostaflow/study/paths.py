@@ -1,0 +1,94 @@
+"""Every path that a study writes. They are text, so that rules can pass wildcards."""
+
+import re
+from dataclasses import dataclass
+
+DEFAULT_STORE = ".store"
+PLAN_FOLDER = ".snakemake/prostaflow"
+TABLES = ("cases.csv", "summary.csv", "summary.md")
+
+
+def case_folder(case: str) -> str:
+    """A case id as one file name. What a file system would misread is written as %XX."""
+    return re.sub(r'^\.|[\x00-\x1f/\\%<>:"|?*]|[. ]$', lambda match: f"%{ord(match[0]):02X}", case)
+
+
+@dataclass(frozen=True)
+class ResultPaths:
+    """`run` is MODEL/SETUP/foldK, and `job` is a rule's name followed by its wildcards."""
+
+    study: str
+
+    @property
+    def root(self) -> str:
+        return f"results/{self.study}"
+
+    @property
+    def splits(self) -> str:
+        return f"{self.root}/splits.csv"
+
+    @property
+    def tables(self) -> str:
+        return f"{self.root}/tables"
+
+    @property
+    def receipts(self) -> str:
+        return f"{self.root}/receipts"
+
+    @property
+    def digest_cache(self) -> str:
+        return f"{PLAN_FOLDER}/{self.study}/digests.json"
+
+    def table(self, name: str) -> str:
+        return f"{self.tables}/{name}"
+
+    def phantoms(self, cohort: str) -> str:
+        return f"{self.root}/phantoms/{cohort}"
+
+    def cohort(self, cohort: str) -> str:
+        return f"{self.root}/cohorts/{cohort}"
+
+    def converted(self, cohort: str, case: str, name: str) -> str:
+        return f"{self.cohort(cohort)}/{case_folder(case)}/{name}"
+
+    def prepared_cohort(self, preparation: str, cohort: str) -> str:
+        return f"{self.root}/work/prepared/{preparation}/{cohort}"
+
+    def prepared(self, preparation: str, cohort: str, case: str, name: str) -> str:
+        return f"{self.prepared_cohort(preparation, cohort)}/{case_folder(case)}/{name}"
+
+    def model(self, run: str) -> str:
+        return f"{self.root}/runs/{run}/model"
+
+    def model_file(self, run: str, name: str) -> str:
+        return f"{self.model(run)}/{name}"
+
+    def history(self, run: str) -> str:
+        return f"{self.root}/runs/{run}/history.csv"
+
+    def probabilities(self, run: str) -> str:
+        return f"{self.root}/work/probabilities/{run}"
+
+    def probability(self, run: str, cohort: str, case: str) -> str:
+        return f"{self.probabilities(run)}/{cohort}/{case_folder(case)}.npy"
+
+    def predictions(self, run: str) -> str:
+        return f"{self.root}/runs/{run}/predictions"
+
+    def prediction(self, run: str, cohort: str, case: str) -> str:
+        return f"{self.predictions(run)}/{cohort}/{case_folder(case)}.nii.gz"
+
+    def scores(self, run: str) -> str:
+        return f"{self.root}/runs/{run}/scores.csv"
+
+    def receipt(self, job: str) -> str:
+        return f"{self.receipts}/{job}.json"
+
+    def ticket(self, digest: str) -> str:
+        return f"{PLAN_FOLDER}/{self.study}/tickets/{digest}.json"
+
+    def plan(self, digest: str) -> str:
+        return f"{PLAN_FOLDER}/{self.study}/plans/{digest}.json"
+
+    def log(self, job: str) -> str:
+        return f"logs/{self.study}/{job}.log"

@@ -1,0 +1,140 @@
+"""The study file's keys."""
+
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from prostaflow.study.validation import explain, suggest
+from prostaflow.study.yaml_text import read_yaml
+
+NAME_PATTERN = r"\w[\w.+-]*"
+Task = Literal["gland", "zones"]
+
+
+def _name(text: str) -> str:
+    if not re.fullmatch(NAME_PATTERN, text) or len(text) > 50:
+        raise ValueError(f"{text!r} names a folder, so use up to 50 letters, digits, `_`, `.`, `+` and `-`.")
+    return text
+
+
+def _distinct(values: list[Any]) -> list[Any]:
+    if repeated := [value for value in values if values.count(value) > 1]:
+        raise ValueError(f"{repeated[0]!r} is listed twice.")
+    return values
+
+
+_one_or_more = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
+Name = Annotated[str, AfterValidator(_name)]
+Texts = Annotated[list[str], _one_or_more, AfterValidator(_distinct), Field(min_length=1)]
+LabelValues = Annotated[list[Annotated[int, Field(ge=1)]], _one_or_more, Field(min_length=1)]
+
+
+class _Keys(BaseModel):
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True, coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, given: Any) -> Any:
+        for key in given if isinstance(given, dict) else ():
+            if key not in cls.model_fields:
+                raise ValueError(f"unknown key `{key}`. {suggest(str(key), cls.model_fields)}")
+        return given
+
+
+class CohortSettings(_Keys):
+    cases: str | None = None
+    """A case table. Give this or `layout`."""
+    layout: Literal["promise12", "phantoms"] | None = None
+    """A public data set as it is published, or generated phantoms."""
+    path: str | None = None
+    """The layout's folder."""
+    scanner: Literal["a", "b"] | None = None
+    """Which imaginary scanner makes the phantoms."""
+    patients: Annotated[int, Field(ge=1, le=10_000)] | None = None
+    """How many phantoms."""
+    where: dict[str, Texts] = {}
+    """Keep the rows whose columns have these values."""
+    exclude: dict[str, Annotated[str, Field(min_length=1)]] = {}
+    """Cases to leave out, each with the reason, which `splits.csv` records."""
+    labels: dict[Literal["gland", "pz", "cg"], LabelValues] = {}
+    """What the numbers in the `mask` files mean. The gland task assumes `{gland: 1}`."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if (self.cases is None) == (self.layout is None):
+            raise ValueError("give either `cases` or `layout`.")
+        needed = {None: (), "phantoms": ("scanner", "patients")}.get(self.layout, ("path",))
+        source = f"`layout: {self.layout}`" if self.layout else "`cases`"
+        for key in ("path", "scanner", "patients"):
+            if (getattr(self, key) is None) == (key in needed):
+                raise ValueError(f"{source} {'needs' if key in needed else 'does not take'} `{key}`.")
+        values = [value for values in self.labels.values() for value in values]
+        if len(set(values)) < len(values):
+            raise ValueError("`labels` gives one number two meanings.")
+        return self
+
+
+class SetupSettings(_Keys):
+    train: Texts
+    """The cohorts to train on."""
+    test: Texts
+    """The cohorts to score. One that is not trained on is tested whole, by every fold."""
+    holdout: Texts | None = None
+    """Cases of the training cohorts to hold out in place of folds. Write `cohort/case` where an id is in several."""
+
+
+class StudySettings(_Keys):
+    name: Name
+    """Results go to `results/<name>`."""
+    task: Task
+    """`gland` finds the whole gland. `zones` splits a given gland into CG and PZ."""
+    seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
+    """Decides the folds, the first weights and the batches."""
+    folds: Annotated[int, Field(ge=2, le=10_000)] = 4
+    """The number of cross-validation folds."""
+    store: Annotated[str, Field(min_length=1)] | None = None
+    """The store's folder; `.store` in the working folder if not given. Studies and users may share one."""
+    cohorts: Annotated[dict[Name, CohortSettings], Field(min_length=1)]
+    """The data, by name."""
+    setups: Annotated[dict[Name, SetupSettings], Field(min_length=1)]
+    """What to train and test on, by name."""
+    models: Annotated[dict[Name, dict[str, Any]], Field(min_length=1)]
+    """Each a `recipe`, and any of its settings that should differ."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        for section in ("cohorts", "setups", "models"):
+            if clash := same_but_for_case(getattr(self, section)):
+                raise ValueError(f"{section}: {clash}, so they would share a folder on some systems. Rename one.")
+        for name, setup in self.setups.items():
+            for side in ("train", "test"):
+                for cohort in getattr(setup, side):
+                    if cohort not in self.cohorts:
+                        raise ValueError(
+                            f"setups.{name}.{side}: no cohort is named `{cohort}`. {suggest(cohort, self.cohorts)}"
+                        )
+        return self
+
+
+def same_but_for_case(names: Iterable[str]) -> str | None:
+    seen: dict[str, str] = {}
+    for name in names:
+        if seen.setdefault(name.casefold(), name) != name:
+            return f"{seen[name.casefold()]!r} and {name!r} differ only in upper and lower case"
+    return None
+
+
+def read_settings(path: Path, overrides: Mapping[str, Any]) -> StudySettings:
+    try:
+        return StudySettings.model_validate(_merged(read_yaml(path), overrides))
+    except ValidationError as error:
+        raise explain(error) from error
+
+
+def _merged(base: Any, override: Any) -> Any:
+    if not (isinstance(base, Mapping) and isinstance(override, Mapping)):
+        return override
+    return {**base, **{key: _merged(base.get(key), value) for key, value in override.items()}}
