@@ -5,9 +5,10 @@ include: "rules/prepare.smk"
 include: "rules/train.smk"
 include: "rules/infer.smk"
 include: "rules/score.smk"
+include: "rules/paper.smk"
 
 
 rule all:
     default_target: True
     input:
-        paths.receipt("aggregate"),
+        plan.final_receipts(),

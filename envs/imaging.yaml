@@ -10,3 +10,5 @@ dependencies:
       - pydicom
       - simpleitk
       - safetensors
+      - scikit-image
+      - matplotlib

@@ -1,4 +1,4 @@
-from prostaflow.study.paths import TABLES
+from prostaflow.study.paths import FIGURE_FILES, TABLES, paper_table_files
 from prostaflow.study.plan import PLAN_VARIABLE
 from prostaflow.study.snakefile import open_plan, step_command
 

@@ -1,11 +1,29 @@
+rule pretrain:
+    """Train one model on a cohort's whole gland, once for all of its runs."""
+    input:
+        ticket=plan.ticket("pretrain/{model}"),
+        needs=plan.needs("pretrain/{model}"),
+    output:
+        directory(paths.model(paths.pretrained("{model}"))),
+        paths.history(paths.pretrained("{model}")),
+        receipt=paths.receipt("pretrain/{model}"),
+    log:
+        paths.log("pretrain/{model}"),
+    conda:
+        plan.environment("pretrain/{model}")
+    threads: 4
+    shell:
+        STEP
+
+
 rule train:
     """Train one model on one fold."""
     input:
         ticket=plan.ticket(f"train/{RUN}"),
         needs=plan.needs(f"train/{RUN}"),
     output:
-        directory(paths.model(RUN)),
-        paths.history(RUN),
+        directory(paths.model(paths.run(RUN))),
+        paths.history(paths.run(RUN)),
         receipt=paths.receipt(f"train/{RUN}"),
     log:
         paths.log(f"train/{RUN}"),

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 from pydicom import Dataset
-from pydicom.pixels import pixel_array
+from pydicom.pixels.utils import pixel_array
 
 from prostaflow.errors import UserError
 from prostaflow.imaging.dicom_series import choose_series

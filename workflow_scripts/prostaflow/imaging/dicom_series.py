@@ -60,7 +60,7 @@ def choose_series(source: Path, wanted: str | None) -> Series:
 
 
 def _find_series(source: Path) -> list[Series]:
-    by_uid = defaultdict(list)
+    by_uid: dict[str, list[pydicom.Dataset]] = defaultdict(list)
     for path in map(Path, source_files(str(source))):
         if is_dicom(path):
             dataset = pydicom.dcmread(path, defer_size="4 KB")

@@ -41,7 +41,7 @@ def read_regions(
     files: Mapping[str, Path], labels: Mapping[str, Sequence[int]], image: Volume
 ) -> dict[str, np.ndarray]:
     """`gland`, and `pz` and `cg` where the case has them, as booleans on the grid of `files["image"]`."""
-    regions = {}
+    regions: dict[str, np.ndarray] = {}
     for column in ("mask", "gland", "pz", "cg"):
         if column in files:
             voxels = read_labels_on(files[column], image, files["image"])

@@ -4,9 +4,11 @@ import gzip
 import io
 from math import prod
 from pathlib import Path
+from typing import cast
 
 import nibabel
 import numpy as np
+from nibabel.arrayproxy import ArrayProxy
 
 from prostaflow.errors import UserError
 from prostaflow.imaging.volume import Volume, require_one_volume
@@ -27,7 +29,7 @@ def read_nifti(path: Path) -> Volume:
                 "its header gives no orientation (neither sform nor qform). Convert it again from the scan."
             )
         # Reading to the end checks gzip's checksum, which nibabel stops short of.
-        expected_bytes = image.dataobj.offset + prod(image.shape) * image.get_data_dtype().itemsize
+        expected_bytes = cast(ArrayProxy, image.dataobj).offset + prod(image.shape) * image.get_data_dtype().itemsize
         content = file.read(expected_bytes + 1)
     if len(content) != expected_bytes:
         raise UserError(f"its length does not fit its header ({expected_bytes:,} bytes expected). Copy it again.")

@@ -6,20 +6,34 @@ from typing import Literal
 
 @dataclass(frozen=True, kw_only=True)
 class Preparation:
-    frame: Literal["centre", "square", "gland"]
-    """What the network sees of each slice: `field_mm` around the centre, the largest central square, or the given gland's box."""
+    frame: Literal["centre", "square", "gland", "pad_cut", "resize_2d", "resize_3d"]
+    """What the network sees of each slice. `centre`: `field_mm` around the middle. `square`: the largest central
+    square. `gland`: the given gland's box. `pad_cut`: the central `size` pixels, unscaled. `resize_2d`: the whole
+    slice. `resize_3d`: the whole slice, after resampling the scan to `isotropic_mm`."""
     size: int = field(metadata={"ge": 8, "le": 2048})
-    """The side of that frame in pixels."""
-    field_mm: float = field(default=128.0, metadata={"gt": 0, "le": 1000})
+    """The side of the frame in pixels."""
+    field_mm: float = field(default=128.0, metadata={"ge": 10, "le": 1000})
     """The side of the `centre` frame."""
-    intensity: Literal["zscore", "unit"]
-    """Each scan's own scaling: to zero mean and unit deviation, or to the range 0 to 1."""
+    isotropic_mm: float = field(default=0.5, metadata={"ge": 0.2, "le": 10})
+    """The voxel size of `resize_3d`."""
+    interpolation: Literal["linear", "nearest", "nearest_corner"] = "linear"
+    """To the frame and back. `nearest` samples at pixel centres; `nearest_corner` at their corners, as OpenCV does."""
+    clahe: float = field(default=0.0, metadata={"ge": 0, "le": 1})
+    """The clip limit of adaptive histogram equalisation, slice by slice; 0 for none."""
+    intensity: Literal["zscore", "unit", "slice_zscore"]
+    """Each scan's own scaling, measured in the given gland if there is one: to zero mean and unit deviation, or to
+    the range 0 to 1. `slice_zscore` measures each whole slice."""
     neighbours: int = field(default=0, metadata={"ge": 0, "le": 8})
     """How many slices on each side join a slice as further inputs."""
-    gland_use: Literal["none", "blank", "input"] = "none"
-    """`blank` zeroes the image outside the given gland; `input` adds the gland mask and the slice's height in it as inputs, and counts the loss only inside it."""
+    gland_use: Literal["none", "blank", "input", "only"] = "none"
+    """`blank` zeroes the image outside the given gland. `input` adds the gland mask and the slice's height in it as
+    inputs, and counts the loss only inside it. `only` does the same and drops the image."""
     soft_labels: bool = False
     """Keep the fraction of a pixel that the reference covers, in place of rounding it."""
+
+    @property
+    def gland_is_input(self) -> bool:
+        return self.gland_use in ("input", "only")
 
 
 @dataclass(frozen=True, kw_only=True)

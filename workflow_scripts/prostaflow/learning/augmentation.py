@@ -35,7 +35,7 @@ class BatchMaker:
         return self._ops.from_numpy(values.astype(np.float32))
 
     def _draw_affines(self, count: int, random: np.random.Generator) -> np.ndarray:
-        """[frame axis, (down, across, one), slice]: where a crop's pixel, counted from its centre, lies in the frame."""
+        """[frame axis, (down, across, one), slice]: from offsets around the crop's centre to places in the frame."""
         settings = self._settings
         angle = np.radians(random.uniform(-1, 1, count) * settings.rotation_deg)
         zoom = settings.zoom ** (0.75 * random.uniform(-1, 1, count) + 0.25 * random.uniform(-1, 1, (2, count)))

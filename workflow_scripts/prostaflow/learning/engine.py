@@ -8,6 +8,7 @@ from typing import Any, Protocol, SupportsFloat
 
 import numpy as np
 
+from prostaflow.learning.devices import Device
 from prostaflow.learning.settings import Network, Training
 
 # An array of whichever framework is running.
@@ -33,12 +34,12 @@ class Engine(Protocol):
     """A network in one framework. Batches are [slice, row, column, channel]."""
 
     ops: ArrayOps
-    hardware: dict[str, str]
+    device: Device
 
     def start_training(self, training: Training) -> None: ...
 
     def step(self, inputs: Tensor, target: Tensor, learning_rate: float) -> SupportsFloat:
-        """Update the weights once, and give the loss."""
+        """Update the weights once, and give the segmentation loss."""
 
     def predict(self, inputs: np.ndarray) -> np.ndarray:
         """Probabilities as [slice, row, column]."""
@@ -53,7 +54,7 @@ def open_engine(settings: Mapping[str, Any], channels: int, seed: int = 0) -> En
     network = Network(**settings["network"])
     # Keras and TensorFlow read these as they load.
     os.environ["KERAS_BACKEND"] = network.backend
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     engine_module = import_module(settings["engine"])
-    engine: Engine = engine_module.create(import_module(settings["architecture"]).build, network, channels, seed)
+    engine: Engine = engine_module.create(import_module(settings["architecture"]), network, channels, seed)
     return engine

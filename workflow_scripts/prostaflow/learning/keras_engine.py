@@ -1,15 +1,16 @@
 """The Keras engine, in backend-neutral calls."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from types import ModuleType
 
 import keras
 import numpy as np
 from keras import ops
 
+from prostaflow.learning.devices import set_up_device
 from prostaflow.learning.engine import ArrayOps, Tensor
-from prostaflow.learning.keras_backends import set_up_backend
 from prostaflow.learning.keras_optimiser import TorchLikeOptimiser
-from prostaflow.learning.loss import segmentation_loss
+from prostaflow.learning.loss import activated, segmentation_loss
 from prostaflow.learning.settings import Network, Training
 
 _OPS = ArrayOps(
@@ -26,19 +27,14 @@ _OPS = ArrayOps(
 
 
 class KerasEngine:
-    def __init__(
-        self, build: Callable[[Network, int], keras.Model], network: Network, channels: int, seed: int
-    ) -> None:
-        device, has_bfloat16 = set_up_backend(network.backend)
-        mixed = network.precision == "mixed" and has_bfloat16
-        self.ops = _OPS
-        self.hardware = {"device": device, "precision": "bfloat16" if mixed else "float32"}
+    def __init__(self, architecture: ModuleType, network: Network, channels: int, seed: int) -> None:
+        self.ops, self.device, self._network = _OPS, set_up_device(network), network
         # A user's keras.json must not change a result.
         keras.config.set_image_data_format("channels_last")
         keras.config.set_floatx("float32")
-        keras.config.set_dtype_policy("mixed_bfloat16" if mixed else "float32")
+        keras.config.set_dtype_policy("mixed_bfloat16" if self.device.precision == "bfloat16" else "float32")
         keras.utils.set_random_seed(seed)
-        self._model = build(network, channels)
+        self._model = architecture.build(network, channels)
         # JAX always compiles. On TensorFlow, XLA halves the speed of a CPU.
         self._compiled = network.backend == "jax"
         self._model.jit_compile = self._compiled
@@ -46,7 +42,7 @@ class KerasEngine:
     def start_training(self, training: Training) -> None:
         self._model.compile(
             optimizer=TorchLikeOptimiser(training),
-            loss=lambda target, logits: segmentation_loss(_OPS, logits, target, training),
+            loss=lambda target, logits: segmentation_loss(_OPS, logits, target, self._network, training),
             jit_compile=self._compiled,
         )
 
@@ -56,7 +52,8 @@ class KerasEngine:
         return float(self._model.train_on_batch(inputs, target))
 
     def predict(self, inputs: np.ndarray) -> np.ndarray:
-        return np.asarray(ops.convert_to_numpy(ops.sigmoid(self._model.predict_on_batch(inputs)[..., 0])))
+        logits = self._model.predict_on_batch(inputs)[..., 0]
+        return np.asarray(ops.convert_to_numpy(activated(_OPS, logits, self._network)))
 
     def weights(self) -> dict[str, np.ndarray]:
         return dict(zip(self._weight_names(), self._model.get_weights(), strict=True))

@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
+# A control with no network and no settings: it calls the whole given gland CG.
+WHOLE_GLAND = "whole-gland"
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -10,65 +13,89 @@ class Recipe:
     """A module in `learning.networks`."""
     framework: Literal["torch", "keras"]
     defaults: dict[str, Any]
-    task_defaults: dict[str, dict[str, Any]]
+    tasks: dict[str, dict[str, Any]]
+    """The tasks that it can do, with the defaults that differ between them."""
+    is_control: bool = False
 
+
+# Settings that only some architectures read. To give one to another is an error, as it would change nothing.
+OWN_SETTINGS = {
+    "batch_norm": "unet",
+    "bridge": "znet",
+    "discriminator_depth": "pix2pix",
+    "discriminator_learning_rate": "pix2pix",
+    "dice_weight": "pix2pix",
+}
+
+_COMPACT = {
+    "width": 16,
+    "depth": 4,
+    "intensity": "zscore",
+    "neighbours": 1,
+    "soft_labels": True,
+    "steps_per_epoch": 100,
+    "batch_size": 16,
+    "optimiser": "adamw",
+    "learning_rate": 0.004,
+    "weight_decay": 0.05,
+    "schedule": "linear",
+    "warm_up": 0.05,
+    "cross_entropy": 1.0,
+    "rotation_deg": 15.0,
+    "bias_field": 0.3,
+}
+_COMPACT_GLAND = {"frame": "centre", "size": 128, "crop": 0.75, "zoom": 1.25, "epochs": 40, "largest_component": True}
+_COMPACT_ZONES = {"frame": "gland", "size": 64, "gland_use": "input", "shift": 0.06, "zoom": 1.15, "epochs": 15}
+
+_RUNDO = {
+    "width": 64,
+    "frame": "square",
+    "size": 288,
+    "crop": 256 / 288,
+    "crop_at_test": True,
+    "intensity": "zscore",
+    "epochs": 50,
+    "drop_epochs": (20, 40),
+    "fill_holes": True,
+}
+_RUNDO_SGD = _RUNDO | {"optimiser": "sgd", "learning_rate": 0.01, "weight_decay": 5e-4, "drop_factor": 0.2}
+_RUNDO_ADAM = _RUNDO | {"optimiser": "adam", "learning_rate": 0.01, "momentum": 0.5, "drop_factor": 0.1}
+_RUNDO_TASKS: dict[str, dict[str, Any]] = {"gland": {}, "zones": {"gland_use": "blank", "min_gland_fraction": 1 / 8}}
+
+ZNET_FRAMES = ("pad_cut", "resize_2d", "resize_3d")
+_ZNET = {
+    "width": 32,
+    "depth": 5,
+    "frame": "resize_2d",
+    "size": 256,
+    "interpolation": "nearest_corner",
+    "clahe": 0.05,
+    "intensity": "slice_zscore",
+    "rotation_deg": 10.0,
+    "zoom": 1.2,
+    "epochs": 20,
+    "steps_per_epoch": 15_000 // 8,
+    "batch_size": 8,
+    "optimiser": "adam",
+    "learning_rate": 0.001,
+    "dice_smoothing": 1.0,
+}
+_ZNET_TASKS: dict[str, dict[str, Any]] = {"gland": {}, "zones": {"gland_use": "blank"}}
 
 RECIPES = {
-    "compact": Recipe(
-        architecture="compact",
-        framework="torch",
-        defaults={
-            "backend": "torch",
-            "width": 16,
-            "depth": 5,
-            "intensity": "zscore",
-            "neighbours": 1,
-            "soft_labels": True,
-            "steps_per_epoch": 100,
-            "batch_size": 16,
-            "optimiser": "adamw",
-            "learning_rate": 0.004,
-            "weight_decay": 0.05,
-            "schedule": "linear",
-            "warm_up": 0.05,
-            "cross_entropy": 1.0,
-            "rotation_deg": 15.0,
-            "bias_field": 0.3,
-        },
-        task_defaults={
-            "gland": {
-                "frame": "centre",
-                "size": 128,
-                "crop": 0.75,
-                "zoom": 1.25,
-                "epochs": 40,
-                "largest_component": True,
-            },
-            "zones": {"frame": "gland", "size": 64, "gland_use": "input", "shift": 0.06, "zoom": 1.15, "epochs": 15},
-        },
-    ),
+    "compact": Recipe("compact", "torch", _COMPACT, {"gland": _COMPACT_GLAND, "zones": _COMPACT_ZONES}),
+    "rundo-segnet": Recipe("segnet", "torch", _RUNDO_SGD | {"depth": 5, "batch_size": 8}, _RUNDO_TASKS),
     "rundo-unet": Recipe(
-        architecture="unet",
-        framework="keras",
-        defaults={
-            "backend": "tensorflow",
-            "width": 64,
-            "depth": 5,
-            "frame": "square",
-            "size": 288,
-            "crop": 256 / 288,
-            "intensity": "unit",
-            "epochs": 50,
-            "batch_size": 4,
-            "optimiser": "sgd",
-            "learning_rate": 0.01,
-            "momentum": 0.9,
-            "weight_decay": 5e-4,
-            "schedule": "steps",
-            "drop_epochs": (20, 40),
-            "drop_factor": 0.2,
-            "fill_holes": True,
-        },
-        task_defaults={"gland": {}, "zones": {"gland_use": "blank", "min_gland_fraction": 1 / 8}},
+        "unet", "keras", _RUNDO_SGD | {"depth": 4, "batch_size": 4, "batch_norm": False}, _RUNDO_TASKS
+    ),
+    "rundo-pix2pix": Recipe("pix2pix", "torch", _RUNDO_ADAM | {"depth": 8, "batch_size": 12}, _RUNDO_TASKS),
+    "znet": Recipe("znet", "keras", _ZNET, _ZNET_TASKS),
+    "znet-unet": Recipe("unet", "keras", _ZNET, _ZNET_TASKS),
+    "mask-only": Recipe(
+        "compact", "torch", _COMPACT, {"zones": _COMPACT_ZONES | {"gland_use": "only", "width": 8, "epochs": 5}}, True
     ),
 }
+
+
+def default_settings(recipe: Recipe, task: str) -> dict[str, Any]:
+    return {"backend": "tensorflow" if recipe.framework == "keras" else "torch"} | recipe.defaults | recipe.tasks[task]

@@ -11,12 +11,13 @@ from prostaflow.learning.settings import Training
 @dataclass(frozen=True)
 class Schedule:
     training: Training
-    slice_count: int
+    pool: np.ndarray
+    """The numbers of the slices that one pass visits."""
     seed: int
 
     @property
     def steps_per_epoch(self) -> int:
-        return self.training.steps_per_epoch or ceil(self.slice_count / self.training.batch_size)
+        return self.training.steps_per_epoch or ceil(len(self.pool) / self.training.batch_size)
 
     @property
     def total_steps(self) -> int:
@@ -34,9 +35,9 @@ class Schedule:
     def slices(self, step: int) -> np.ndarray:
         """The next batch of an endless run of shuffled passes, so that every batch is full."""
         batch_size = self.training.batch_size
-        first_pass, start = divmod(step * batch_size, self.slice_count)
-        passes = range(first_pass, first_pass + ceil((start + batch_size) / self.slice_count))
-        order = np.concatenate([np.random.default_rng([self.seed, 0, n]).permutation(self.slice_count) for n in passes])
+        first_pass, start = divmod(step * batch_size, len(self.pool))
+        passes = range(first_pass, first_pass + ceil((start + batch_size) / len(self.pool)))
+        order = np.concatenate([np.random.default_rng([self.seed, 0, n]).permutation(self.pool) for n in passes])
         return order[start : start + batch_size]
 
     def augmentation_random(self, step: int) -> np.random.Generator:

@@ -8,8 +8,16 @@ from typing import Literal
 class Network:
     width: int = field(metadata={"ge": 1, "le": 512})
     """The first level's channels."""
-    depth: int = field(metadata={"ge": 2, "le": 9})
-    """The number of resolution levels."""
+    depth: int = field(metadata={"ge": 1, "le": 9})
+    """How many times the network halves the image."""
+    batch_norm: bool = True
+    """Normalise after each convolution. For the U-Nets."""
+    bridge: Literal["pool", "crop"] = "pool"
+    """How a Z-block halves the maps that it carries over: by pooling, or by keeping their centre."""
+    discriminator_depth: int = field(default=5, metadata={"ge": 1, "le": 8})
+    """How many times pix2pix's discriminator halves the image."""
+    output: Literal["sigmoid", "linear"] = "sigmoid"
+    """What turns the last layer into a probability. With `linear` the Dice loss is unbounded."""
     precision: Literal["mixed", "float32"] = "mixed"
     """`mixed` computes in bfloat16 where the hardware has it, and in float32 elsewhere."""
     backend: Literal["tensorflow", "torch", "jax"]
@@ -24,32 +32,52 @@ class Training:
     """`null` makes an epoch one pass over the training slices."""
     batch_size: int = field(metadata={"ge": 1, "le": 4096})
     """Slices a step."""
+    slices: Literal["all", "labelled"] = "all"
+    """`labelled` trains only on slices that hold the region. The zones task sees only the gland's slices anyway."""
     optimiser: Literal["sgd", "adam", "adamw"]
     """With PyTorch's formulas, in every framework."""
-    learning_rate: float = field(metadata={"gt": 0})
+    learning_rate: float = field(metadata={"gt": 0, "le": 1e6})
     """The highest rate of the schedule."""
     momentum: float = field(default=0.9, metadata={"ge": 0, "lt": 1})
     """SGD's momentum, or Adam's first beta."""
-    weight_decay: float = field(default=0.0, metadata={"ge": 0})
+    weight_decay: float = field(default=0.0, metadata={"ge": 0, "le": 10})
     """Added to the gradient, except that `adamw` decouples it."""
-    schedule: Literal["steps", "linear"]
+    schedule: Literal["steps", "linear"] = "steps"
     """`steps` drops the rate at `drop_epochs`; `linear` lowers it to zero."""
     drop_epochs: tuple[int, ...] = ()
     """The rate drops once this many epochs are done."""
-    drop_factor: float = field(default=1.0, metadata={"gt": 0, "le": 1})
+    drop_factor: float = field(default=0.1, metadata={"gt": 0, "le": 1})
     """What each drop multiplies the rate by."""
     warm_up: float = field(default=0.0, metadata={"ge": 0, "lt": 1})
     """The fraction of all steps over which the rate first rises."""
-    cross_entropy: float = field(default=0.0, metadata={"ge": 0})
+    cross_entropy: float = field(default=0.0, metadata={"ge": 0, "le": 1e6})
     """The weight of cross-entropy beside the Dice loss."""
     dice_over: Literal["batch", "slice"] = "batch"
     """One Dice score for the whole batch, or the mean of one a slice."""
+    dice_smoothing: float = field(default=0.0, metadata={"ge": 0, "le": 1e6})
+    """Added above and below the Dice fraction."""
+    dice_weight: float = field(default=100.0, metadata={"gt": 0, "le": 1e6})
+    """The weight of the Dice loss beside pix2pix's adversarial loss."""
+    discriminator_learning_rate: float = field(default=2e-4, metadata={"gt": 0, "le": 1e6})
+    """For pix2pix. It has no schedule."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pretraining:
+    pretrain: str | None = None
+    """A cohort on whose whole gland the network trains first, once for all of the model's runs."""
+    pretrain_epochs: int | None = field(default=None, metadata={"ge": 1})
+    """`null` takes `epochs`."""
+    pretrain_slices: Literal["all", "labelled"] = "labelled"
+    """As `slices`, for pre-training."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Augmentation:
     crop: float = field(default=1.0, metadata={"gt": 0, "le": 1})
-    """The side of the random training crop, as a fraction of `size`. Inference sees the whole frame."""
+    """The side of the random training crop, as a fraction of `size`."""
+    crop_at_test: bool = False
+    """Predict the central crop, in place of the whole frame."""
     flip: bool = True
     """Mirror left and right at random."""
     shift: float = field(default=0.0, metadata={"ge": 0, "le": 0.5})
@@ -63,6 +91,6 @@ class Augmentation:
 
 
 def crop_side(size: int, crop: float, depth: int) -> int:
-    """The crop in pixels: the nearest size that the network can halve at every level."""
-    unit = 2 ** (depth - 1)
-    return int(max(1, round(size * crop / unit)) * unit)
+    """The crop in pixels: the nearest size within the frame that the network can halve `depth` times."""
+    unit = 2**depth
+    return int(min(max(1, round(size * crop / unit)), size // unit) * unit)

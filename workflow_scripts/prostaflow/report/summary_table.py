@@ -1,45 +1,28 @@
-"""The results table, in Markdown that also lines up in a terminal."""
+"""Rows of the summary as a table of means and deviations over patients."""
 
 from collections.abc import Mapping, Sequence
-from math import isnan
 from typing import Any
+
+from prostaflow.report.tables import Table, estimate
 
 _NAMES = {"model": "Model", "setup": "Setup", "cohort": "Tested on", "region": "Region"}
 _COUNTS = {"n": "n", "failures": "Failed", "unscored": "Unscored"}
-_METRICS = {"dsc_pct": "DSC %", "hd_mm": "HD mm", "hd95_mm": "HD95 mm", "assd_mm": "ASSD mm", "ravd_pct": "RAVD %"}
+HEADINGS = {"dsc_pct": "DSC %", "hd_mm": "HD mm", "hd95_mm": "HD95 mm", "assd_mm": "ASSD mm", "ravd_pct": "RAVD %"}
+_NOTE = "Mean ± standard deviation over n patients. A failure is an empty prediction, and counts in every mean."
 
 
-def summary_markdown(summary: Sequence[Mapping[str, Any]], task: str, synthetic: Sequence[str]) -> str:
-    counts = [column for column in _COUNTS if column != "unscored" or any(row[column] for row in summary)]
-    header = [*_NAMES.values(), *(_COUNTS[column] for column in counts), *_METRICS.values()]
+def summary_table(summary: Sequence[Mapping[str, Any]], metrics: Mapping[str, str], notes: Sequence[str]) -> Table:
+    """`metrics` has the heading of each metric to show."""
+    counts = [column for column in _COUNTS if column != "unscored" or any(int(row[column]) for row in summary)]
     rows = [
-        [*(str(row[column]) for column in (*_NAMES, *counts)), *(_estimate(row, metric) for metric in _METRICS)]
+        [str(row[column]) for column in (*_NAMES, *counts)]
+        + [estimate(row[f"{metric}_mean"], row[f"{metric}_sd"], decimals=1) for metric in metrics]
         for row in summary
     ]
-    notes = ["Mean ± standard deviation over n patients. A failure is an empty prediction, and counts in every mean."]
-    if task == "zones":
-        notes.append("The gland mask was given, so these figures are higher than a fully automatic method's.")
-    if synthetic:
-        notes.append(f"The data are synthetic ({', '.join(synthetic)}): these figures say nothing about real patients.")
-    return markdown_table(header, rows, text_columns=len(_NAMES)) + "\n" + "\n".join(notes) + "\n"
+    header = [*_NAMES.values(), *(_COUNTS[column] for column in counts), *metrics.values()]
+    return Table(header, rows, "l" * len(_NAMES) + "r" * (len(counts) + len(metrics)), [_NOTE, *notes])
 
 
-def markdown_table(header: Sequence[str], rows: Sequence[Sequence[str]], text_columns: int) -> str:
-    """The first `text_columns` are set left, and the numbers right."""
-    widths = [max(2, *map(len, column)) for column in zip(header, *rows, strict=True)]
-    rule = ["-" * width if index < text_columns else "-" * (width - 1) + ":" for index, width in enumerate(widths)]
-    lines = []
-    for cells in (header, rule, *rows):
-        padded = (
-            cell.ljust(width) if index < text_columns else cell.rjust(width)
-            for index, (cell, width) in enumerate(zip(cells, widths, strict=True))
-        )
-        lines.append(f"| {' | '.join(padded)} |\n")
-    return "".join(lines)
-
-
-def _estimate(row: Mapping[str, Any], metric: str) -> str:
-    mean, deviation = row[f"{metric}_mean"], row[f"{metric}_sd"]
-    if isnan(mean):
-        return "n/a"
-    return f"{mean:.1f}" if isnan(deviation) else f"{mean:.1f} ± {deviation:.1f}"
+def summary_records(summary: Sequence[Mapping[str, Any]], metrics: Mapping[str, str]) -> list[dict[str, Any]]:
+    columns = [*_NAMES, *_COUNTS, *(f"{metric}_{part}" for metric in metrics for part in ("mean", "sd"))]
+    return [{column: row[column] for column in columns} for row in summary]

@@ -1,4 +1,12 @@
 """The metrics' column names."""
 
 HEADLINE_METRICS = ("dsc_pct", "hd_mm", "hd95_mm", "assd_mm", "ravd_pct")
-METRICS = (*HEADLINE_METRICS, "rvd_pct")
+REGION_METRICS = (*HEADLINE_METRICS, "rvd_pct")
+CHALLENGE_METRICS = ("dsc_pct", "hd95_mm", "assd_mm", "ravd_pct")
+# All that a summary averages. The base, the apex and the score are the gland task's alone.
+METRICS = (
+    *REGION_METRICS,
+    "slice_dsc_pct",
+    *(f"{part}_{metric}" for part in ("base", "apex") for metric in CHALLENGE_METRICS),
+    "promise12_score",
+)

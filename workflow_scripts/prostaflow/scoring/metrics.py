@@ -1,29 +1,30 @@
 """Overlap, boundary distance and volume error of one region, as PROMISE12 defines them."""
 
 from math import nan
+from typing import Any
 
 import numpy as np
 from scipy.spatial import KDTree
 
-from prostaflow.scoring.columns import METRICS
+from prostaflow.scoring.columns import REGION_METRICS
 
 
-def score_region(prediction: np.ndarray, reference: np.ndarray, spacing_mm: np.ndarray) -> dict[str, float | str]:
+def score_region(prediction: np.ndarray, reference: np.ndarray, spacing_mm: np.ndarray) -> dict[str, Any]:
     """Boolean masks on one grid. `status` is `ok`, `empty_prediction` (a failure) or `empty_reference` (not scored)."""
     predicted, true = np.count_nonzero(prediction), np.count_nonzero(reference)
     voxel_ml = float(np.prod(spacing_mm)) / 1000
     volumes = {"predicted_ml": predicted * voxel_ml, "reference_ml": true * voxel_ml}
     if not true:
-        return {"status": "empty_reference", **dict.fromkeys(METRICS, nan), **volumes}
+        return {"status": "empty_reference", **dict.fromkeys(REGION_METRICS, nan), **volumes}
     if predicted:
         distances = boundary_distances_mm(prediction, reference, spacing_mm)
     else:
         # The worst possible distance, so that giving up never improves a mean.
-        distances = [np.linalg.norm(np.multiply(reference.shape, spacing_mm), keepdims=True)] * 2
+        distances = [np.array([np.linalg.norm(spacing_mm * reference.shape)])]
     difference_pct = 100 * (predicted / true - 1)
     return {
         "status": "ok" if predicted else "empty_prediction",
-        "dsc_pct": float(200 * np.count_nonzero(prediction & reference) / (predicted + true)),
+        "dsc_pct": dsc_pct(prediction, reference),
         "hd_mm": float(max(directed.max() for directed in distances)),
         "hd95_mm": float(max(np.percentile(directed, 95) for directed in distances)),
         "assd_mm": float(np.concatenate(distances).mean()),
@@ -31,6 +32,17 @@ def score_region(prediction: np.ndarray, reference: np.ndarray, spacing_mm: np.n
         "rvd_pct": float(difference_pct),
         **volumes,
     }
+
+
+def dsc_pct(first: np.ndarray, second: np.ndarray) -> float:
+    return float(200 * np.count_nonzero(first & second) / (np.count_nonzero(first) + np.count_nonzero(second)))
+
+
+def slice_dsc_pct(prediction: np.ndarray, reference: np.ndarray) -> float:
+    """The mean of each slice's DSC. A slice on which both are empty has none."""
+    if not reference.any():
+        return nan
+    return float(np.mean([dsc_pct(a, b) for a, b in zip(prediction, reference, strict=True) if a.any() or b.any()]))
 
 
 def boundary_distances_mm(first: np.ndarray, second: np.ndarray, spacing_mm: np.ndarray) -> list[np.ndarray]:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from math import nan
+from math import isnan, nan
 from statistics import fmean, stdev
 from typing import Any
 
@@ -13,7 +13,7 @@ _GROUP = ("model", "setup", "cohort", "region")
 
 
 def summarise(cases: Iterable[Row]) -> list[dict[str, Any]]:
-    """A row for each model, setup, cohort and region. A patient counts once, however many scans or folds they are in."""
+    """A row for each model, setup, cohort and region. A patient counts once, in however many scans or folds."""
     return [dict(zip(_GROUP, group, strict=True)) | _summary(rows) for group, rows in _grouped(cases, *_GROUP).items()]
 
 
@@ -27,8 +27,8 @@ def _summary(rows: list[Row]) -> dict[str, Any]:
         "failures": sum(row["status"] == "empty_prediction" for row in rows),
         "unscored": len({row["case"] for row in rows if row["status"] == "empty_reference"}),
     }
-    for metric in METRICS:
-        by_fold = [fmean(_by_patient(fold, metric)) for fold in folds]
+    for metric in (metric for metric in METRICS if metric in rows[0]):
+        by_fold = [fmean(values) for fold in folds if (values := _by_patient(fold, metric))]
         for prefix, values in ((metric, _by_patient(scored, metric)), (f"{metric}_fold", by_fold)):
             summary[f"{prefix}_mean"] = fmean(values) if values else nan
             summary[f"{prefix}_sd"] = stdev(values) if len(values) > 1 else nan
@@ -36,7 +36,8 @@ def _summary(rows: list[Row]) -> dict[str, Any]:
 
 
 def _by_patient(rows: list[Row], metric: str) -> list[float]:
-    return [fmean(row[metric] for row in scans) for scans in _grouped(rows, "patient").values()]
+    measured = (row for row in rows if not isnan(row[metric]))
+    return [fmean(row[metric] for row in scans) for scans in _grouped(measured, "patient").values()]
 
 
 def _grouped(rows: Iterable[Row], *columns: str) -> dict[tuple[str, ...], list[Row]]:

@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from prostaflow.report.csv_files import read_csv, write_csv
-from prostaflow.report.summary_table import summary_markdown
+from prostaflow.report.summary_table import HEADINGS, summary_table
+from prostaflow.report.tables import GIVEN_GLAND_NOTE, SYNTHETIC_NOTE
 from prostaflow.scoring.columns import METRICS
 from prostaflow.scoring.summary import summarise
 
@@ -14,6 +15,5 @@ def run(inputs: dict[str, Path], settings: dict[str, Any], out: Path) -> None:
     summary = summarise(cases)
     write_csv(out / "cases.csv", cases, decimals=4)
     write_csv(out / "summary.csv", summary, decimals=4)
-    (out / "summary.md").write_text(
-        summary_markdown(summary, settings["task"], settings["synthetic"]), encoding="utf-8"
-    )
+    notes = [GIVEN_GLAND_NOTE] * (settings["task"] == "zones") + [SYNTHETIC_NOTE] * settings["synthetic"]
+    (out / "summary.md").write_text(summary_table(summary, HEADINGS, notes).markdown(), encoding="utf-8")

@@ -16,8 +16,8 @@ def run(inputs: dict[str, Path], settings: dict[str, Any], out: Path) -> dict[st
     arrays = load_file(inputs["inputs"])
     slices = np.concatenate([arrays["image"], arrays["hints"]], axis=-1)
     engine = _loaded(inputs["weights"], json.dumps(settings), slices.shape[-1])
-    np.save(out / "probability.npy", predict_slices(engine, slices).astype(np.float16))
-    return engine.hardware
+    np.save(out / "probability.npy", predict_slices(engine, slices, settings["test_side"]).astype(np.float16))
+    return {"device": engine.device.name, "precision": engine.device.precision}
 
 
 @lru_cache(maxsize=1)

@@ -1,7 +1,5 @@
 """One converted case to the arrays that a network trains on and predicts from."""
 
-import json
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +18,6 @@ def run(inputs: dict[str, Path], settings: dict[str, Any], out: Path) -> None:
     image = read_nifti(inputs["image"]).in_lps_order()
     gland = read_nifti(inputs["gland"]).in_lps_order().voxels > 0 if "gland" in inputs else None
     frame = choose_frame(image, gland, preparation)
-    (out / "frame.json").write_text(json.dumps(asdict(frame)))
     (out / "inputs.safetensors").write_bytes(save(network_inputs(image.voxels, gland, frame, preparation)))
     # The reference is read last, so nothing that inference sees can depend on it.
     region = read_nifti(inputs["mask"]).in_lps_order().voxels == LEARNED_LABEL[settings["task"]]

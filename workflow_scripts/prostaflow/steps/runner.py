@@ -58,7 +58,9 @@ class _Runner:
         return None
 
     def receipt(self, units: list[Unit]) -> dict[str, Any]:
-        inputs, outputs, records = {}, {}, []
+        inputs: dict[str, str] = {}
+        outputs: dict[str, str] = {}
+        records = []
         for unit in units:
             record, _ = self._done[id(unit)]
             inputs |= {path: record.request["inputs"][role] for role, path in unit.inputs.items()}

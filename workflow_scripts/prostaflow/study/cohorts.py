@@ -8,7 +8,7 @@ from pathlib import Path
 
 from prostaflow.errors import UserError
 from prostaflow.study.case_table import Row, column_name, read_case_table
-from prostaflow.study.layouts import LAYOUT_LABELS, phantom_rows, promise12_rows
+from prostaflow.study.layouts import LAYOUT_LABELS, LAYOUT_ROWS, phantom_rows
 from prostaflow.study.paths import ResultPaths, case_folder
 from prostaflow.study.settings import CohortSettings, same_but_for_case
 from prostaflow.study.validation import suggest
@@ -36,6 +36,8 @@ class Case:
 class Cohort:
     name: str
     settings: CohortSettings
+    task: str
+    """The study's, or `gland` for a cohort that only pre-trains."""
     source: str
     """Cohorts with one source share patient ids."""
     labels: dict[str, list[int]]
@@ -74,7 +76,7 @@ def load_cohort(name: str, settings: CohortSettings, task: str, study_folder: Pa
         _require_consistent(cases, task, labels)
     except UserError as error:
         raise UserError(f"cohorts.{name}: {error}") from error
-    return Cohort(name, settings, source, labels, sorted(cases, key=lambda case: natural_order(case.id)))
+    return Cohort(name, settings, task, source, labels, sorted(cases, key=lambda case: natural_order(case.id)))
 
 
 def _find_rows(
@@ -88,7 +90,7 @@ def _find_rows(
         )
     source = Path(resolve_path(study_folder, settings.cases or settings.path or ""))
     if settings.layout:
-        return os.path.realpath(source), source.resolve(), promise12_rows(source)
+        return os.path.realpath(source), source.resolve(), LAYOUT_ROWS[settings.layout](source)
     return os.path.realpath(source), source.parent.resolve(), read_case_table(source)
 
 

@@ -6,6 +6,15 @@ from dataclasses import dataclass
 DEFAULT_STORE = ".store"
 PLAN_FOLDER = ".snakemake/prostaflow"
 TABLES = ("cases.csv", "summary.csv", "summary.md")
+FIGURE_FILES = ("figure3.png", "figure3.pdf")
+_PAPER_TABLES: dict[str | None, tuple[str, ...]] = {
+    "rundo2019": ("table1", "table1_slices", "comparison"),
+    "znet2019": ("table2", "table3", "promise12", "comparison"),
+}
+
+
+def paper_table_files(paper: str | None) -> list[str]:
+    return [f"{stem}.{suffix}" for stem in _PAPER_TABLES.get(paper, ()) for suffix in ("csv", "md", "tex")]
 
 
 def case_folder(case: str) -> str:
@@ -42,6 +51,9 @@ class ResultPaths:
     def table(self, name: str) -> str:
         return f"{self.tables}/{name}"
 
+    def figure(self, name: str) -> str:
+        return f"{self.root}/figures/{name}"
+
     def phantoms(self, cohort: str) -> str:
         return f"{self.root}/phantoms/{cohort}"
 
@@ -57,14 +69,21 @@ class ResultPaths:
     def prepared(self, preparation: str, cohort: str, case: str, name: str) -> str:
         return f"{self.prepared_cohort(preparation, cohort)}/{case_folder(case)}/{name}"
 
-    def model(self, run: str) -> str:
-        return f"{self.root}/runs/{run}/model"
+    def run(self, run: str) -> str:
+        return f"{self.root}/runs/{run}"
 
-    def model_file(self, run: str, name: str) -> str:
-        return f"{self.model(run)}/{name}"
+    def pretrained(self, model: str) -> str:
+        return f"{self.root}/pretrained/{model}"
 
-    def history(self, run: str) -> str:
-        return f"{self.root}/runs/{run}/history.csv"
+    def model(self, folder: str) -> str:
+        """`folder` is a run's or a pre-training's, here and in the next two."""
+        return f"{folder}/model"
+
+    def model_file(self, folder: str, name: str) -> str:
+        return f"{self.model(folder)}/{name}"
+
+    def history(self, folder: str) -> str:
+        return f"{folder}/history.csv"
 
     def probabilities(self, run: str) -> str:
         return f"{self.root}/work/probabilities/{run}"
@@ -73,13 +92,13 @@ class ResultPaths:
         return f"{self.probabilities(run)}/{cohort}/{case_folder(case)}.npy"
 
     def predictions(self, run: str) -> str:
-        return f"{self.root}/runs/{run}/predictions"
+        return f"{self.run(run)}/predictions"
 
     def prediction(self, run: str, cohort: str, case: str) -> str:
         return f"{self.predictions(run)}/{cohort}/{case_folder(case)}.nii.gz"
 
     def scores(self, run: str) -> str:
-        return f"{self.root}/runs/{run}/scores.csv"
+        return f"{self.run(run)}/scores.csv"
 
     def receipt(self, job: str) -> str:
         return f"{self.receipts}/{job}.json"

@@ -19,12 +19,14 @@ from prostaflow.study.paths import ResultPaths
 from prostaflow.study.staleness import Results
 
 PLAN_VARIABLE = "PROSTAFLOW_PLAN"
+_FINAL_JOBS = ("aggregate", "paper")
 
 
 @dataclass(frozen=True)
 class Plan:
     study: str
     store: str
+    paper: str | None
     jobs: dict[str, dict[str, Any]]
     """Each job's ticket, needs and environment."""
     stale: list[str]
@@ -43,9 +45,12 @@ class Plan:
     def environment(self, job: str) -> Callable[[Mapping[str, str]], str]:
         return lambda wildcards: f"../envs/{self._job(job, wildcards)['environment']}.yaml"
 
+    def final_receipts(self) -> list[str]:
+        return [self.paths.receipt(job) for job in _FINAL_JOBS if job in self.jobs]
+
     def withdraw_outdated(self) -> None:
         """Once a run starts, old tables and the runs of dropped models or folds must not pass for current."""
-        kept = self.jobs.keys() - {"aggregate"} if self.stale else self.jobs.keys()
+        kept = self.jobs.keys() - set(_FINAL_JOBS) if self.stale else self.jobs.keys()
         Results(self.paths).withdraw_all_but(kept, Objects(Path(self.store)))
 
     def show_summary(self, to_stderr: bool = False) -> None:
@@ -63,7 +68,7 @@ class Plan:
 
 def make_plan(study_file: Path, overrides: Mapping[str, Any]) -> Plan:
     # Jobs that only read the plan are spared pydantic's import.
-    from prostaflow.study.jobs import plan_jobs
+    from prostaflow.study.jobs.workflow import plan_jobs
     from prostaflow.study.study import load_study
 
     study = load_study(study_file, overrides)
@@ -84,7 +89,7 @@ def make_plan(study_file: Path, overrides: Mapping[str, Any]) -> Plan:
             os.utime(ticket, (0, 0))  # whatever an earlier dry run found, the job holds now
         jobs[job.name] = {"ticket": ticket, "needs": job.needs, "environment": job.environment}
     results.remember_digests()
-    return Plan(study.settings.name, study.store, jobs, stale)
+    return Plan(study.settings.name, study.store, study.settings.paper, jobs, stale)
 
 
 def publish(plan: Plan) -> None:

@@ -47,7 +47,7 @@ class _Keys(BaseModel):
 class CohortSettings(_Keys):
     cases: str | None = None
     """A case table. Give this or `layout`."""
-    layout: Literal["promise12", "phantoms"] | None = None
+    layout: Literal["promise12", "i2cvb", "phantoms"] | None = None
     """A public data set as it is published, or generated phantoms."""
     path: str | None = None
     """The layout's folder."""
@@ -61,6 +61,10 @@ class CohortSettings(_Keys):
     """Cases to leave out, each with the reason, which `splits.csv` records."""
     labels: dict[Literal["gland", "pz", "cg"], LabelValues] = {}
     """What the numbers in the `mask` files mean. The gland task assumes `{gland: 1}`."""
+    reverse_masks: bool = False
+    """Reverse the order of every mask's slices, for a data set that stores them the wrong way round."""
+    stands_for: Literal["dataset1", "dataset2", "promise12", "promise12_test"] | None = None
+    """Whose place in the `paper` this cohort takes. Whether it really is that data is checked, not assumed."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -95,6 +99,10 @@ class StudySettings(_Keys):
     """Decides the folds, the first weights and the batches."""
     folds: Annotated[int, Field(ge=2, le=10_000)] = 4
     """The number of cross-validation folds."""
+    patients_per_fold: Annotated[int, Field(ge=1)] | None = None
+    """Fill the folds with this many patients each, in the order of their ids; the last takes the rest."""
+    paper: Literal["rundo2019", "znet2019"] | None = None
+    """Also make this paper's tables and figure, and set its published values beside the study's."""
     store: Annotated[str, Field(min_length=1)] | None = None
     """The store's folder; `.store` in the working folder if not given. Studies and users may share one."""
     cohorts: Annotated[dict[Name, CohortSettings], Field(min_length=1)]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from prostaflow.errors import UserError
 from prostaflow.store.files import digest_json
-from prostaflow.study.cohorts import Case, Cohort
+from prostaflow.study.cohorts import Case, Cohort, natural_order
 from prostaflow.study.settings import SetupSettings, StudySettings
 from prostaflow.study.validation import suggest
 
@@ -36,6 +36,15 @@ def make_splits(study: StudySettings, cohorts: Mapping[str, Cohort], patient_of:
             test = [case for case in tested if case.cohort not in setup.train or patient_of[case] in patients]
             splits.append(_split(name, fold, pool, test, patients, patient_of))
     return splits
+
+
+def pretraining_cases(model: str, cohort: Cohort, splits: list[Split], patient_of: Mapping[Case, int]) -> list[Case]:
+    """One pre-training serves all of a model's runs, so it leaves out every patient that any of them tests."""
+    tested = {patient_of[case] for split in splits for case in split.test}
+    cases = [case for case in cohort.cases if patient_of[case] not in tested]
+    if not cases:
+        raise UserError(f"models.{model}.pretrain: every patient of `{cohort.name}` is tested. Name another cohort.")
+    return cases
 
 
 def _split(
@@ -85,6 +94,9 @@ def _assign_folds(study: StudySettings, cohorts: list[Cohort], patient_of: Mappi
                 f"folds: {study.folds} folds need as many patients, but cohort `{cohort.name}` has {len(names)}. "
                 "Lower `folds`, or use `holdout`."
             )
+        if study.patients_per_fold:
+            for place, patient in enumerate(sorted(names, key=lambda each: natural_order(names[each]))):
+                fold_of.setdefault(patient, min(place // study.patients_per_fold, study.folds - 1))
         sizes = Counter(fold_of[patient] for patient in names if patient in fold_of)
         # A hash shuffles alike on every machine and library version.
         for patient in sorted(names.keys() - fold_of.keys(), key=lambda each: digest_json([study.seed, names[each]])):
@@ -93,7 +105,7 @@ def _assign_folds(study: StudySettings, cohorts: list[Cohort], patient_of: Mappi
         if empty := [fold for fold in range(study.folds) if not sizes[fold]]:
             raise UserError(
                 f"folds: cohort `{cohort.name}` has no patient in fold {empty[0]} of {study.folds}. "
-                "Give every fold some in the table's `fold` column, which counts from 0, or change `folds`."
+                "Check the table's `fold` column, which counts from 0, and `patients_per_fold`, or change `folds`."
             )
     return fold_of
 

@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from prostaflow.errors import UserError
+from prostaflow.learning.recipes import ZNET_FRAMES
 from prostaflow.study.cohorts import Case, Cohort, load_cohort, resolve_path
 from prostaflow.study.models import Model, resolve_model
 from prostaflow.study.paths import DEFAULT_STORE, ResultPaths
 from prostaflow.study.patients import identify_patients
 from prostaflow.study.settings import StudySettings, read_settings
-from prostaflow.study.splits import Split, make_splits
+from prostaflow.study.splits import Split, make_splits, pretraining_cases
+from prostaflow.study.validation import suggest
 
 
 @dataclass(frozen=True)
@@ -21,9 +23,20 @@ class Study:
     paths: ResultPaths
     store: str
     cohorts: dict[str, Cohort]
-    patient_of: dict[Case, int]
-    models: dict[str, Model]
+    """Those that some setup or model uses."""
+    models: dict[str, Model | None]
+    """None is the control that has no network."""
     splits: list[Split]
+    pretraining: dict[str, list[Case]]
+    """The cases that pre-train each model that has `pretrain`."""
+
+    @property
+    def is_synthetic(self) -> bool:
+        return any(cohort.is_synthetic for cohort in self.cohorts.values())
+
+    @property
+    def networks(self) -> dict[str, Model]:
+        return {name: model for name, model in self.models.items() if model}
 
 
 def load_study(path: Path, overrides: Mapping[str, Any] | None = None) -> Study:
@@ -37,13 +50,41 @@ def _load(path: Path, overrides: Mapping[str, Any]) -> Study:
     settings = read_settings(path, overrides)
     paths = ResultPaths(settings.name)
     models = {name: resolve_model(name, given, settings.task) for name, given in settings.models.items()}
+    pretrain = {
+        name: model.pretraining.pretrain for name, model in models.items() if model and model.pretraining.pretrain
+    }
+    for name, cohort in pretrain.items():
+        if cohort not in settings.cohorts:
+            raise UserError(
+                f"models.{name}.pretrain: no cohort is named `{cohort}`. {suggest(cohort, settings.cohorts)}"
+            )
+    _require_papers_models(settings, models)
+    in_setups = {name for setup in settings.setups.values() for name in (*setup.train, *setup.test)}
     cohorts = {
-        name: load_cohort(name, each, settings.task, path.parent, paths) for name, each in settings.cohorts.items()
+        name: load_cohort(name, given, settings.task if name in in_setups else "gland", path.parent, paths)
+        for name, given in settings.cohorts.items()
     }
     store = resolve_path(path.parent, settings.store) if settings.store else DEFAULT_STORE
     _refuse_data_among_results(paths, cohorts, store)
     patient_of = identify_patients(cohorts.values())
-    return Study(settings, paths, store, cohorts, patient_of, models, make_splits(settings, cohorts, patient_of))
+    splits = make_splits(settings, cohorts, patient_of)
+    pretraining = {
+        name: pretraining_cases(name, cohorts[cohort], splits, patient_of) for name, cohort in pretrain.items()
+    }
+    used = {name: cohort for name, cohort in cohorts.items() if name in in_setups or name in pretrain.values()}
+    return Study(settings, paths, store, used, models, splits, pretraining)
+
+
+def _require_papers_models(settings: StudySettings, models: Mapping[str, Model | None]) -> None:
+    networks = [model for model in models.values() if model and not model.recipe.is_control]
+    if settings.paper == "rundo2019" and (settings.task != "zones" or not networks):
+        raise UserError("paper: `rundo2019` needs `task: zones`, and a model that is not a control.")
+    has_znet = any(model.recipe_name == "znet" and model.preparation.frame in ZNET_FRAMES for model in networks)
+    validates = any(set(setup.train) & set(setup.test) for setup in settings.setups.values())
+    if settings.paper == "znet2019" and not (settings.task == "gland" and has_znet and validates):
+        raise UserError(
+            "paper: `znet2019` needs `task: gland`, a `znet` model, and a setup that tests a training cohort."
+        )
 
 
 def _refuse_data_among_results(paths: ResultPaths, cohorts: Mapping[str, Cohort], store: str) -> None:

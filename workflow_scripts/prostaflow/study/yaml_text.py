@@ -15,7 +15,7 @@ class _TextLoader(yaml.SafeLoader):
     """Leaves scalars as text for the settings to convert: YAML would read the case id 010 as 8, and `no` as false."""
 
     def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
-        tag = super().resolve(kind, value, implicit)  # type: ignore[no-untyped-call]
+        tag = super().resolve(kind, value, implicit)
         return (
             tag if kind is not yaml.ScalarNode or tag in (_MERGE, "tag:yaml.org,2002:null") else self.DEFAULT_SCALAR_TAG
         )

@@ -5,28 +5,21 @@ from itertools import pairwise
 import torch
 from torch import nn
 
+from prostaflow.learning.networks.torch_layers import convolution, level_widths
 from prostaflow.learning.settings import Network
-
-_MAX_DOUBLINGS = 3
-
-
-def _convolution(inputs: int, outputs: int, stride: int = 1) -> nn.Module:
-    return nn.Sequential(
-        nn.Conv2d(inputs, outputs, 3, stride, padding=1, bias=False), nn.BatchNorm2d(outputs), nn.ReLU(inplace=True)
-    )
 
 
 class CompactUNet(nn.Module):
     def __init__(self, network: Network, channels: int) -> None:
         super().__init__()
-        widths = [network.width * 2 ** min(level, _MAX_DOUBLINGS) for level in range(network.depth)]
-        self.stem = _convolution(channels, widths[0])
+        widths = level_widths(network.width, network.depth + 1)
+        self.stem = convolution(channels, widths[0])
         self.down = nn.ModuleList(
-            nn.Sequential(_convolution(fine, coarse, stride=2), _convolution(coarse, coarse))
+            nn.Sequential(convolution(fine, coarse, stride=2), convolution(coarse, coarse))
             for fine, coarse in pairwise(widths)
         )
         self.narrow = nn.ModuleList(nn.Conv2d(coarse, fine, 1, bias=False) for fine, coarse in pairwise(widths))
-        self.up = nn.ModuleList(_convolution(fine, fine) for fine in widths[:-1])
+        self.up = nn.ModuleList(convolution(fine, fine) for fine in widths[:-1])
         self.head = nn.Conv2d(widths[0], 1, 1)
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:

@@ -1,0 +1,15 @@
+rule paper:
+    """Make a paper's tables and figure, and compare them with the published values."""
+    input:
+        ticket=plan.ticket("paper"),
+        needs=plan.needs("paper"),
+    output:
+        [paths.table(name) for name in paper_table_files(plan.paper)],
+        [paths.figure(name) for name in FIGURE_FILES],
+        receipt=paths.receipt("paper"),
+    log:
+        paths.log("paper"),
+    conda:
+        "../envs/imaging.yaml"
+    shell:
+        STEP

@@ -1,0 +1,56 @@
+from types import SimpleNamespace
+from unittest.mock import Mock
+
+import numpy as np
+import pytest
+
+from probes import model_of
+from prostaflow.errors import UserError
+from prostaflow.learning import devices
+from prostaflow.learning.inference import predict_slices
+from prostaflow.learning.progress import Progress
+from prostaflow.learning.schedule import Schedule
+from prostaflow.learning.training import train
+
+
+def train_with_losses(losses):
+    training = model_of("rundo-unet", epochs=2, steps_per_epoch=2, drop_epochs=[1]).training
+    engine, batches = Mock(step=Mock(side_effect=losses)), Mock(make=Mock(return_value=(None, None)))
+    return train(engine, batches, Schedule(training, np.arange(9), 0), lambda *_: None)
+
+
+def test_history_has_each_epochs_mean_loss_and_rate():
+    assert train_with_losses([4, 2, 1, 0]) == [
+        {"epoch": 1, "step": 2, "learning_rate": 0.01, "loss": 3},
+        {"epoch": 2, "step": 4, "learning_rate": 0.002, "loss": 0.5},
+    ]
+
+
+def test_a_loss_that_is_not_a_number_stops_training():
+    with pytest.raises(UserError, match="nan in epoch 2"):
+        train_with_losses([4, 2, float("nan"), 0])
+
+
+def test_eta_leaves_out_the_slow_first_step(capsys):
+    progress = Progress(101, clock=iter([0, 60, 70]).__next__)
+    progress(1, None)
+    progress(11, -0.5)
+    assert capsys.readouterr().out == "  step 11 of 101, loss -0.5000, ETA 0:01:30\n"
+
+
+def test_prediction_fills_only_the_central_crop():
+    inputs = np.random.default_rng(0).random((11, 8, 8, 1), "f4")
+    expected = np.pad(inputs[:, 2:6, 2:6, 0], [(0, 0), (2, 2), (2, 2)])
+    assert np.array_equal(predict_slices(SimpleNamespace(predict=lambda batch: batch[..., 0]), inputs, 4), expected)
+
+
+@pytest.mark.parametrize(("given", "fails"), [("0", True), ("GPU-1234", True), ("", False), ("-1", False)])
+def test_a_job_given_a_gpu_never_falls_back_to_the_cpu(monkeypatch, given, fails):
+    monkeypatch.setattr(devices, "import_module", lambda _: Mock(**{"cuda.is_available.return_value": False}))
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", given)
+    network = model_of("compact", precision="float32").network
+    if fails:
+        with pytest.raises(UserError, match="was given a GPU"):
+            devices.set_up_device(network)
+    else:
+        assert devices.set_up_device(network) == devices.Device("cpu", "float32")

@@ -1,0 +1,81 @@
+"""A table for people: Markdown that also lines up in a terminal, and LaTeX."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from math import isnan
+from pathlib import Path
+from typing import Any
+
+from prostaflow.report.csv_files import write_csv
+
+SYNTHETIC_NOTE = "The data are synthetic: these figures say nothing about real patients."
+GIVEN_GLAND_NOTE = "The gland mask was given, so these figures are higher than a fully automatic method's."
+
+_LATEX = str.maketrans(
+    {character: f"\\{character}" for character in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "±": r"$\pm$"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}"}
+)
+
+
+class Bold(str):
+    """A cell to emphasise."""
+
+
+@dataclass(frozen=True)
+class Table:
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    alignment: str
+    """`l` or `r` for each column."""
+    notes: Sequence[str] = ()
+
+    def markdown(self) -> str:
+        header, *rows = self._cells(str, "**{}**")
+        widths = [max(2, *map(len, column)) for column in zip(header, *rows, strict=True)]
+        layout = list(zip(widths, self.alignment, strict=True))
+        rule = ["-" * (width - 1) + (":" if side == "r" else "-") for width, side in layout]
+        lines = (
+            " | ".join(
+                cell.rjust(width) if side == "r" else cell.ljust(width)
+                for cell, (width, side) in zip(cells, layout, strict=True)
+            )
+            for cells in (header, rule, *rows)
+        )
+        return "".join(f"| {line} |\n" for line in lines) + "".join(f"\n{note}" for note in self.notes) + "\n"
+
+    def latex(self) -> str:
+        header, *rows = (" & ".join(cells) + r" \\" for cells in self._cells(_escaped, r"\textbf{{{}}}"))
+        tabular = [
+            rf"\begin{{tabular}}{{{self.alignment}}}",
+            r"\hline",
+            header,
+            r"\hline",
+            *rows,
+            r"\hline",
+            r"\end{tabular}",
+        ]
+        caption = rf"\caption{{{_escaped(' '.join(self.notes))}}}"
+        return "\n".join([r"\begin{table}", r"\centering", caption, *tabular, r"\end{table}", ""])
+
+    def write(self, stem: Path, records: Sequence[Mapping[str, Any]]) -> None:
+        """As .md and .tex, and `records`, which hold the same figures as numbers, as .csv."""
+        stem.with_suffix(".md").write_text(self.markdown(), encoding="utf-8")
+        stem.with_suffix(".tex").write_text(self.latex(), encoding="utf-8")
+        write_csv(stem.with_suffix(".csv"), records, decimals=4)
+
+    def _cells(self, escape: Callable[[str], str], bold: str) -> list[list[str]]:
+        return [
+            [bold.format(escape(cell)) if isinstance(cell, Bold) else escape(cell) for cell in cells]
+            for cells in (self.header, *self.rows)
+        ]
+
+
+def estimate(mean: float, deviation: float = float("nan"), decimals: int = 2) -> str:
+    if isnan(mean):
+        return "n/a"
+    return f"{mean:.{decimals}f}" + ("" if isnan(deviation) else f" ± {deviation:.{decimals}f}")
+
+
+def _escaped(text: str) -> str:
+    return text.translate(_LATEX)

@@ -1,0 +1,21 @@
+"""What the steps that make the papers' tables both read."""
+
+import json
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+from prostaflow.report.csv_files import read_csv
+from prostaflow.report.faithfulness import Design
+from prostaflow.scoring.columns import METRICS
+
+_STATISTICS = [f"{metric}{over}_{part}" for metric in METRICS for over in ("", "_fold") for part in ("mean", "sd")]
+
+
+def read_study(inputs: dict[str, Path], settings: dict[str, Any]) -> tuple[list[dict[str, Any]], Design]:
+    """The summary's rows, and the study's design."""
+    cases = defaultdict(list)
+    for role, path in inputs.items():
+        if role.startswith("case/"):
+            cases[role.split("/")[1]].append(json.loads(path.read_bytes()))
+    return read_csv(inputs["summary"], _STATISTICS), Design(settings, cases)
