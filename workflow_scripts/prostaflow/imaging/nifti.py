@@ -33,6 +33,10 @@ def read_nifti(path: Path) -> Volume:
         content = file.read(expected_bytes + 1)
     if len(content) != expected_bytes:
         raise UserError(f"its length does not fit its header ({expected_bytes:,} bytes expected). Copy it again.")
+    # nibabel has replaced a spacing of zero with 1 mm, so the header is read again as it is.
+    stored = type(image.header).from_fileobj(io.BytesIO(content), check=False)
+    if not image.header["sform_code"] and not stored["pixdim"][1:4].all():
+        raise UserError("its header gives no voxel spacing. Convert it again from the scan.")
     voxels = np.asanyarray(type(image).from_stream(io.BytesIO(content)).dataobj).reshape(image.shape[:3])
     affine = (_SWAP_RAS_LPS @ image.affine)[:, _REVERSE_AXES]
     affine[:3] *= _MM_PER_UNIT.get(image.header.get_xyzt_units()[0], 1.0)

@@ -14,12 +14,15 @@ from prostaflow.store.digest_cache import signature
 from prostaflow.store.files import digest_file, write_json
 from prostaflow.store.records import Record
 from prostaflow.store.store import Store
-from prostaflow.study.tickets import RECEIPT_FORMAT, Unit, digest_source
+from prostaflow.study.tickets import RECEIPT_FORMAT, Unit, digest_source, digest_step_sources
 
 
 def run_ticket(path: Path, threads: int) -> None:
     ticket = json.loads(path.read_bytes())
     units = [Unit(**unit) for unit in ticket["units"]]
+    # If the code was edited since the plan was made, the receipt must not vouch for the plan's code.
+    fulfilled = ticket["digest"] if digest_step_sources(units) == ticket["sources"] else None
+    print(f"{ticket['job']}: started", flush=True)
     runner = _Runner(Store(Path(ticket["store"])), threads)
     # A framework uses the job's threads itself, and its units share one network.
     if any(unit.imports for unit in units):
@@ -29,9 +32,7 @@ def run_ticket(path: Path, threads: int) -> None:
             outcomes = list(pool.map(runner.attempt, units))
     if problems := [outcome for outcome in outcomes if isinstance(outcome, str)]:
         raise UserError("\n".join(problems))
-    write_json(
-        Path(ticket["receipt"]), {"format": RECEIPT_FORMAT, "ticket": ticket["digest"], **runner.receipt(units)}, 1
-    )
+    write_json(Path(ticket["receipt"]), {"format": RECEIPT_FORMAT, "ticket": fulfilled, **runner.receipt(units)}, 1)
     print(f"{ticket['job']}: {runner.computed} computed, {len(units) - runner.computed} from the store")
 
 
@@ -69,8 +70,10 @@ class _Runner:
         return {"inputs": inputs, "outputs": outputs, "records": records}
 
     def _compute(self, unit: Unit, out: Path) -> dict[str, Any]:
-        inputs = {role: Path(path) for role, path in unit.inputs.items()}
-        facts = import_module(unit.module).run(inputs, unit.settings, out) or {}
+        # A key ignores the order of a mapping, so the step must not see it either.
+        inputs = {role: Path(path) for role, path in sorted(unit.inputs.items())}
+        settings = json.loads(json.dumps(unit.settings, sort_keys=True))
+        facts = import_module(unit.module).run(inputs, settings, out) or {}
         for path in unit.inputs.values():
             if _signatures(path) != self._examine(path)[0]:
                 raise UserError(f"{path} changed while it was being read, so nothing was stored. Run the study again.")

@@ -9,6 +9,8 @@ from prostaflow.report.csv_files import write_csv
 from prostaflow.scoring.metrics import score_region, slice_dsc_pct
 from prostaflow.scoring.promise12 import challenge_scores
 
+_IDENTITY = ("model", "setup", "fold", "cohort", "case", "patient")
+
 
 def run(inputs: dict[str, Path], settings: dict[str, Any], out: Path) -> None:
     rows = []
@@ -22,5 +24,5 @@ def run(inputs: dict[str, Path], settings: dict[str, Any], out: Path) -> None:
             scores["slice_dsc_pct"] = slice_dsc_pct(predicted[gland_slices], true[gland_slices])
             if region == "gland":
                 scores |= challenge_scores(predicted, true, reference.spacing_mm, scores)
-            rows.append({**case, "region": region, **scores})
+            rows.append({column: case[column] for column in _IDENTITY} | {"region": region} | scores)
     write_csv(out / "scores.csv", rows, decimals=4)

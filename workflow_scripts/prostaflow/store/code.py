@@ -8,12 +8,13 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from prostaflow.store.files import digest_json
+from prostaflow.store.files import digest_file, digest_json
 
 _PACKAGE = Path(__file__).parents[1]
 # Where a library is installed under another name than it is imported by, or computes through further packages.
 _DISTRIBUTIONS = {
     "skimage": ("scikit-image",),
+    "yaml": ("pyyaml",),
     "tensorflow": ("tensorflow", "tensorflow-cpu"),
     "jax": ("jax", "jaxlib"),
     "pydicom": ("pydicom", "pillow", "python-gdcm", "pylibjpeg-libjpeg", "pylibjpeg-openjpeg", "pyjpegls"),
@@ -40,10 +41,20 @@ def describe_code(modules: tuple[str, ...], package: Path = _PACKAGE) -> dict[st
 
 
 @cache
+def digest_sources(modules: tuple[str, ...]) -> str:
+    """The bytes of all that `modules` reach, which unlike their syntax trees are the same under every Python."""
+    return digest_json([digest_file(_source(name, _PACKAGE.parent)) for name in describe_code(modules)["modules"]])
+
+
+def _source(name: str, root: Path) -> Path:
+    base = root.joinpath(*name.split("."))
+    return base / "__init__.py" if base.is_dir() else base.with_suffix(".py")
+
+
+@cache
 def _parse(name: str, root: Path) -> tuple[str, list[str]] | None:
     """None where `name` is a function or class that was imported from a module."""
-    base = root.joinpath(*name.split("."))
-    path = base / "__init__.py" if base.is_dir() else base.with_suffix(".py")
+    path = _source(name, root)
     # Listing the folder keeps the class Volume apart from volume.py where file names ignore case.
     if not path.parent.is_dir() or path not in path.parent.iterdir():
         return None

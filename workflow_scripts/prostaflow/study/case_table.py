@@ -2,6 +2,8 @@
 
 import csv
 import io
+import re
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,7 +36,7 @@ def read_case_table(path: Path) -> list[Row]:
                 if repeated := [name for name in header if name and header.count(name) > 1]:
                     raise UserError(f"{path}: two columns are named `{repeated[0]}`. Rename one.")
                 rows = [_row(header, cells, f"{path}, line {reader.line_num}") for cells in reader]
-                return [row for row in rows if any(row.cells.values())]
+                return _with_clear_patients([row for row in rows if any(row.cells.values())], path)
         except csv.Error as error:
             raise UserError(f"{path}, line {reader.line_num}: {error}. Check the quotes.") from error
     raise UserError(
@@ -64,3 +66,18 @@ def _row(header: list[str], cells: list[str], origin: str) -> Row:
         raise UserError(f"{origin}: a value runs over whole rows. Close its quote.")
     cells += [""] * (len(header) - len(cells))
     return Row(origin, {name: cell for name, cell in zip(header, cells, strict=False) if name})
+
+
+def _with_clear_patients(rows: list[Row], path: Path) -> list[Row]:
+    """Misreading who is who would put one patient on both sides of a run."""
+    columns = rows[0].cells if rows else {}
+    for column in columns if "patient" not in columns else ():
+        values = [row.cells[column] for row in rows if row.cells[column]]
+        if re.fullmatch(r"(patient|subject)s?[\W_]*(id|no|nr|number|name)?", column) and len(set(values)) < len(values):
+            raise UserError(f"{path}: the column `{column}` seems to group scans by patient. Rename it to `patient`.")
+    counts = Counter(row.cells.get("patient") or row.cells["case"] for row in rows)
+    blank = next((row for row in rows if not row.cells.get("patient")), None)
+    # Blanks are clear where only repeated patients are named. Merged cells name each patient once.
+    if blank and any(counts[row.cells.get("patient", "")] == 1 for row in rows if row.cells.get("patient")):
+        raise UserError(f"{blank.origin}: `patient` is empty, though other rows have one. Fill it in on every row.")
+    return rows

@@ -147,6 +147,8 @@ def _require_consistent(cases: list[Case], task: str, labels: dict[str, list[int
         seen.add(case.id)
     if clash := same_but_for_case(case.id for case in cases):
         raise UserError(f"the cases {clash}, so they would share a folder on some systems. Rename one.")
+    if clash := same_but_for_case(case.patient for case in cases):
+        raise UserError(f"the patients {clash}. Spell one patient alike, or give two patients distinct ids.")
     if task == "zones" and any("mask" in case.files for case in cases) and "cg" not in labels:
         raise UserError("labels: the zones task needs to know which number is which zone, such as {pz: 1, cg: 2}.")
     if len({case.fold is None for case in cases}) > 1:

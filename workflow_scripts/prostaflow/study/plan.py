@@ -1,7 +1,7 @@
 """The plan that the rules follow.
 
-The scheduling process writes a ticket for each job that is stale. A rule takes its ticket as an input, so a rewritten
-ticket is what makes Snakemake run it. A job on a cluster node parses the Snakefile again, and only reads the plan.
+The scheduling process writes a ticket for each job. A rule takes its ticket as an input, and only a stale job's is
+newer than its results. A job on a cluster node parses the Snakefile again, and only reads the plan.
 """
 
 import json
@@ -17,6 +17,7 @@ from prostaflow.store.files import digest_json, write_json
 from prostaflow.store.objects import Objects
 from prostaflow.study.paths import ResultPaths
 from prostaflow.study.staleness import Results
+from prostaflow.study.tickets import digest_step_sources
 
 PLAN_VARIABLE = "PROSTAFLOW_PLAN"
 _FINAL_JOBS = ("aggregate", "paper")
@@ -76,20 +77,22 @@ def make_plan(study_file: Path, overrides: Mapping[str, Any]) -> Plan:
     for job in plan_jobs(study):
         work = {"job": job.name, "units": [vars(unit) for unit in job.units]}
         digest = digest_json([work, list({unit.step: unit.code() for unit in job.units}.values())])
-        # The store's place is in the ticket's name alone, so that moving the store makes nothing stale.
-        ticket = study.paths.ticket(digest_json([digest, study.store]))
+        ticket = study.paths.ticket(digest)
         reason = results.why_stale(job.name, digest)
-        if reason or not os.path.exists(ticket):
-            # The time makes each rewrite differ, as Snakemake ignores a newer input with the same checksum.
-            about = {"digest": digest, "store": study.store, "receipt": study.paths.receipt(job.name)}
-            write_json(Path(ticket), {"reason": reason, "issued": time.time(), **about, **work})
+        about = {"digest": digest, "sources": digest_step_sources(job.units), "store": study.store}
+        _issue(Path(ticket), {**about, "receipt": study.paths.receipt(job.name), **work}, reason)
         if reason:
             stale.append(job.name)
-        else:
-            os.utime(ticket, (0, 0))  # whatever an earlier dry run found, the job holds now
         jobs[job.name] = {"ticket": ticket, "needs": job.needs, "environment": job.environment}
     results.remember_digests()
     return Plan(study.settings.name, study.store, study.settings.paper, jobs, stale)
+
+
+def _issue(path: Path, ticket: dict[str, Any], reason: str | None) -> None:
+    # The time makes each ticket differ, as Snakemake ignores a newer input that has the same checksum.
+    write_json(path, {"reason": reason, "issued": time.time(), **ticket})
+    if not reason:
+        os.utime(path, (1, 1))  # older than any result, so that it starts nothing
 
 
 def publish(plan: Plan) -> None:

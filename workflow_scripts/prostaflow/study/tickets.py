@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from prostaflow.imaging.sources import source_files
-from prostaflow.store.code import describe_code
+from prostaflow.store.code import describe_code, digest_sources
 from prostaflow.store.files import digest_json
 
 RECEIPT_FORMAT = 1
@@ -42,6 +42,10 @@ class Job:
     """The jobs that must finish first."""
     units: list[Unit]
     environment: str = "imaging"
+
+
+def digest_step_sources(units: list[Unit]) -> str:
+    return digest_json(sorted({digest_sources((unit.module, *unit.imports)) for unit in units}))
 
 
 def digest_source(path: str, digest_file: Callable[[str], str]) -> str:

@@ -1,0 +1,46 @@
+import json
+
+import numpy as np
+import pytest
+import SimpleITK as sitk
+
+from prostaflow.imaging.nifti import write_nifti
+from prostaflow.imaging.phantom_files import write_dicom, write_itk
+from prostaflow.imaging.phantoms import make_phantom
+from support import command, stored_as, volume_of
+
+
+@pytest.fixture
+def masks(tmp_path):
+    reference = np.zeros((16, 40, 90), np.uint8)
+    reference[3:13, 10:30, 10:30] = 2
+    prediction = reference.copy()
+    prediction[6:10, 17:23, 70:76] = 1
+    write_itk(volume_of(reference, (3, 0.5, 0.5)), tmp_path / "reference.mha")
+    write_nifti(stored_as(volume_of(prediction, (3, 0.5, 0.5)), (1, 0, 2), (2,)), tmp_path / "prediction.nii.gz")
+    return tmp_path / "prediction.nii.gz", tmp_path / "reference.mha"
+
+
+def test_score_takes_all_labels_as_one_region_unless_told(masks):
+    scores = json.loads(command("prostaflow", "score", *masks, "--json"))
+    assert list(scores) == ["dsc_pct", "hd_mm", "hd95_mm", "assd_mm", "ravd_pct"]
+    assert [round(scores[name], 1) for name in ("dsc_pct", "hd_mm", "hd95_mm", "ravd_pct")] == [98.2, 23, 21, 3.6]
+    assert "100.00" in command("prostaflow", "score", *masks, "--label", 2)
+    assert "no voxels labelled 1" in command("prostaflow", "score", *masks, "--label", 1, fails=True)
+
+
+def test_score_refuses_masks_on_different_grids(masks):
+    write_nifti(volume_of(np.ones((16, 40, 90), np.uint8)), masks[0])
+    assert "is not on the grid of" in command("prostaflow", "score", *masks, fails=True)
+
+
+def test_convert_writes_nifti_and_never_over_its_input(tmp_path):
+    image, out = make_phantom("a", 0)[0], tmp_path / "new/scan.nii.gz"
+    write_dicom(image, tmp_path / "dicom")
+    command("prostaflow", "convert", tmp_path / "dicom", out)
+    assert np.array_equal(sitk.GetArrayFromImage(sitk.ReadImage(out)), image.voxels)
+    written = out.read_bytes()
+    assert "is the input itself" in command("prostaflow", "convert", out, out, fails=True)
+    (tmp_path / "dicom/0005.dcm").unlink()
+    assert "A slice may be missing" in command("prostaflow", "convert", tmp_path / "dicom", out, fails=True)
+    assert out.read_bytes() == written

@@ -1,0 +1,101 @@
+"""Builders and runners that several tests share."""
+
+import csv
+import json
+import os
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pytest
+import yaml
+
+from prostaflow.imaging.nifti import write_nifti
+from prostaflow.imaging.phantoms import make_phantom
+from prostaflow.imaging.volume import Volume, affine_from
+
+REPOSITORY = Path(__file__).parents[1]
+SHARED = REPOSITORY.parent / "shared"
+needs_real_data = pytest.mark.skipif(not (SHARED / "data").is_dir(), reason="the real scans in ../shared are absent")
+
+
+def volume_of(voxels, spacing_mm=(3.0, 0.5, 0.8), origin_mm=(10.0, -20.0, 30.0), rotation=None):
+    axes = (np.eye(3) if rotation is None else rotation)[:, ::-1] * spacing_mm
+    return Volume(np.asarray(voxels), affine_from(axes, np.array(origin_mm)))
+
+
+def stored_as(volume, order, flips):
+    """The same scan with its array axes permuted, then flipped."""
+    voxels, to_old = volume.voxels.transpose(order), np.eye(4)[:, [*order, 3]]
+    for axis in flips:
+        voxels = np.flip(voxels, axis)
+        mirror = np.eye(4)
+        mirror[axis, axis], mirror[axis, 3] = -1, voxels.shape[axis] - 1
+        to_old = to_old @ mirror
+    return Volume(np.ascontiguousarray(voxels), volume.affine @ to_old)
+
+
+def write_table(path, rows):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, list(rows[0]))
+        writer.writeheader()
+        writer.writerows(rows)
+
+
+def read_table(path):
+    with path.open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def write_phantom_cohort(folder, ids, scanner="a"):
+    """Case n is in n.nii.gz and n_mask.nii.gz."""
+    rows = [{"case": case, "image": f"{n}.nii.gz", "mask": f"{n}_mask.nii.gz"} for n, case in enumerate(ids)]
+    write_table(folder / "cases.csv", rows)
+    for number, row in enumerate(rows):
+        for volume, column in zip(make_phantom(scanner, number), ("image", "mask"), strict=True):
+            write_nifti(volume, folder / row[column])
+
+
+def write_study(folder, **keys):
+    study = {
+        "name": "s",
+        "task": "zones",
+        "folds": 2,
+        "cohorts": {"ours": {"cases": "ours/cases.csv", "labels": {"pz": 1, "cg": 2}}},
+        "setups": {"cv": {"train": ["ours"], "test": ["ours"]}},
+        "models": {"m": {"recipe": "compact"}},
+    }
+    path = folder / "study.yaml"
+    path.write_text(yaml.safe_dump(study | keys, sort_keys=False))
+    return path
+
+
+def command(program, *arguments, cwd=None, fails=False, env=None):
+    """Run an installed program as a user would, and give all that it printed."""
+    done = subprocess.run(
+        [Path(sys.executable).parent / program, *map(str, arguments)],
+        cwd=cwd,
+        env=os.environ | (env or {}),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        check=False,
+    )
+    assert (done.returncode != 0) == fails, done.stdout
+    assert "Traceback" not in done.stdout, done.stdout
+    return done.stdout
+
+
+def run_study(folder, *arguments, **options):
+    """What it printed, and how many units of each step it computed."""
+    before = set(folder.glob(".store/records/*/*/*/record.json"))
+    output = command("prostaflow", "run", "study.yaml", *arguments, cwd=folder, **options)
+    added = set(folder.glob(".store/records/*/*/*/record.json")) - before
+    return output, Counter(json.loads(path.read_text())["request"]["step"] for path in added)
+
+
+def contents(folder, pattern="**/*"):
+    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.glob(pattern) if path.is_file()}

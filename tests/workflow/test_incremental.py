@@ -1,0 +1,155 @@
+"""One small study, run once, then copied and changed. Exactly what depends on a change is computed again."""
+
+import os
+import shutil
+
+import numpy as np
+import pytest
+import SimpleITK as sitk
+
+from prostaflow.imaging.nifti import read_nifti, write_nifti
+from support import REPOSITORY, command, contents, read_table, run_study, stored_as, write_phantom_cohort, write_study
+
+IDS = ["001", "NA", "Müller 1", "a/b", "=1+1", "<b>{x}$(y)"]
+TINY = {"recipe": "compact", "width": 8, "depth": 2, "size": 32, "epochs": 2, "steps_per_epoch": 20}
+STUDY = {"models": {"m": TINY}, "setups": {"h": {"train": "ours", "test": "ours", "holdout": IDS[3:]}}}
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("a study's {folder}")
+    write_phantom_cohort(folder / "ours", IDS)
+    write_study(folder, **STUDY)
+    run_study(folder)
+    return folder
+
+
+@pytest.fixture
+def folder(finished):
+    """The finished study, in place, so that nothing has moved. It is put back afterwards."""
+    saved = shutil.copytree(finished, finished.with_name("saved"), symlinks=True)
+    yield finished
+    shutil.rmtree(finished)
+    saved.rename(finished)
+
+
+def edit_keeping_mtime(path, change):
+    before = path.stat()
+    write_nifti(change(read_nifti(path)), path)
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+def shifted(mask):
+    """Other zones within the same gland."""
+    return mask.holding(np.where(np.roll(mask.voxels, 2, axis=2) == 2, 2, 1).astype(np.uint8) * (mask.voxels > 0))
+
+
+def test_results_are_on_the_scans_grid_and_scored_as_an_outside_tool_scores_them(finished):
+    rows = read_table(finished / "results/s/tables/cases.csv")
+    assert {row["case"] for row in rows} == {"a/b", "'=1+1", "<b>{x}$(y)"}
+    prediction = sitk.ReadImage(finished / "results/s/runs/m/h/fold0/predictions/ours/a%2Fb.nii.gz")
+    overlap = sitk.LabelOverlapMeasuresImageFilter()
+    overlap.Execute(prediction, sitk.ReadImage(finished / "ours/3_mask.nii.gz"))
+    for region, label in (("pz", 1), ("cg", 2)):
+        (row,) = (row for row in rows if (row["case"], row["region"]) == ("a/b", region))
+        assert float(row["dsc_pct"]) == pytest.approx(100 * overlap.GetDiceCoefficient(label), abs=1e-4)
+        assert float(row["dsc_pct"]) > 80
+
+
+def test_a_second_run_does_nothing_even_if_files_are_touched(folder):
+    (folder / "ours/0.nii.gz").touch()
+    with (folder / "study.yaml").open("a") as file:
+        file.write("# a comment\n")
+    output, computed = run_study(folder)
+    assert "Nothing to be done" in output
+    assert not computed
+
+
+def test_deleted_results_come_back_byte_for_byte_without_computing(folder):
+    before = contents(folder / "results")
+    shutil.rmtree(folder / "results")
+    assert not run_study(folder)[1]
+    assert contents(folder / "results") == before
+
+
+def test_edited_or_missing_results_are_put_right_by_bare_snakemake(folder):
+    before = contents(folder / "results")
+    edit_keeping_mtime(folder / "results/s/cohorts/ours/001/mask.nii.gz", shifted)
+    (folder / "results/s/runs/m/h/fold0/model/model.json").unlink()
+    (folder / "results/s/tables/summary.csv").write_text("100")
+    shutil.rmtree(folder / ".snakemake")
+    command("snakemake", "-s", REPOSITORY / "Snakefile", "-c2", "--configfile", "study.yaml", cwd=folder)
+    assert contents(folder / "results") == before
+
+
+def test_a_changed_training_mask_trains_again_though_its_mtime_is_old(folder):
+    edit_keeping_mtime(folder / "ours/0_mask.nii.gz", shifted)
+    computed = run_study(folder)[1]
+    assert (computed["convert"], computed["prepare"], computed["train"]) == (1, 1, 1)
+
+
+def test_a_changed_held_out_mask_changes_only_scores(folder):
+    edit_keeping_mtime(folder / "ours/3_mask.nii.gz", shifted)
+    assert run_study(folder)[1] == {"convert": 1, "prepare": 1, "score": 1, "aggregate": 1}
+
+
+def test_a_flipped_and_permuted_scan_gets_the_same_mask_and_scores(folder):
+    path, tables = (
+        folder / "results/s/runs/m/h/fold0/predictions/ours/a%2Fb.nii.gz",
+        contents(folder / "results/s/tables"),
+    )
+    expected = stored_as(read_nifti(path), (2, 0, 1), (0, 1))
+    edit_keeping_mtime(folder / "ours/3.nii.gz", lambda image: stored_as(image, (2, 0, 1), (0, 1)))
+    assert not {"train", "infer"} & run_study(folder)[1].keys()
+    assert np.array_equal(read_nifti(path).voxels, expected.voxels)
+    assert contents(folder / "results/s/tables") == tables
+
+
+def test_a_post_processing_setting_trains_nothing_and_going_back_computes_nothing(folder):
+    before = contents(folder / "results")
+    write_study(folder, **STUDY | {"models": {"m": TINY | {"threshold": 0.7}}})
+    assert run_study(folder)[1] == {"describe_model": 1, "postprocess": 3, "score": 1, "aggregate": 1}
+    write_study(folder, **STUDY)
+    assert not run_study(folder)[1]
+    assert contents(folder / "results") == before
+
+
+def test_moving_data_and_renaming_a_model_train_nothing_and_leave_no_old_run(folder):
+    (folder / "ours").rename(folder / "moved")
+    cohorts = {"ours": {"cases": "moved/cases.csv", "labels": {"pz": 1, "cg": 2}}}
+    write_study(folder, **STUDY | {"cohorts": cohorts, "models": {"renamed": TINY}})
+    assert run_study(folder)[1] == {"score": 1, "aggregate": 1}
+    assert os.listdir(folder / "results/s/runs") == ["renamed"]
+
+
+def test_a_networks_code_counts_and_its_comments_do_not(folder, tmp_path):
+    shutil.copytree(REPOSITORY / "workflow_scripts", tmp_path / "workflow_scripts")
+    networks = tmp_path / "workflow_scripts/prostaflow/learning/networks"
+
+    def run():
+        arguments = ("-s", REPOSITORY / "Snakefile", "-c2", "--configfile", "study.yaml")
+        return command("snakemake", *arguments, cwd=folder, env={"PYTHONPATH": str(tmp_path / "workflow_scripts")})
+
+    (networks / "compact.py").write_text((networks / "compact.py").read_text() + "# a comment\n")
+    (networks / "segnet.py").write_text("raise NotImplementedError")
+    assert "Nothing to be done" in run()
+    (networks / "torch_layers.py").write_text((networks / "torch_layers.py").read_text().replace("nn.ReLU", "nn.SiLU"))
+    assert "train/m/h/fold0: 1 computed" in run()
+
+
+def test_bad_cases_are_all_named_and_no_old_table_is_left_standing(folder):
+    (folder / "ours/1.nii.gz").write_bytes(b"damaged")
+    edit_keeping_mtime(folder / "ours/2_mask.nii.gz", lambda mask: mask.holding(mask.voxels * 100))
+    output, _ = run_study(folder, fails=True)
+    assert all(
+        words in output for words in ("case 'NA' of cohort ours", "1.nii.gz", "case 'Müller 1'", "2_mask.nii.gz")
+    )
+    assert not (folder / "results/s/tables/summary.csv").exists()
+
+
+def test_a_copy_of_a_test_scan_among_the_training_cases_stops_the_study(folder):
+    for name in (".nii.gz", "_mask.nii.gz"):
+        write_nifti(stored_as(read_nifti(folder / f"ours/3{name}"), (0, 1, 2), (1,)), folder / f"ours/0{name}")
+    output, computed = run_study(folder, fails=True)
+    assert "ours/001 and ours/a/b" in output
+    assert not computed["train"]

@@ -1,0 +1,51 @@
+import pytest
+
+from support import REPOSITORY, command, contents, read_table, run_study, write_study
+
+PHANTOMS = {"ours": {"layout": "phantoms", "scanner": "a", "patients": 4}}
+TINY = {"width": 2, "depth": 2, "size": 32, "epochs": 1, "steps_per_epoch": 4}
+
+
+def test_two_runs_from_empty_stores_are_identical_in_both_frameworks(tmp_path):
+    models = {"torch": {"recipe": "compact", **TINY}, "keras": {"recipe": "rundo-unet", **TINY}}
+    models["keras_on_torch"] = {"recipe": "znet", "backend": "torch", **TINY}
+    setups = {"h": {"train": "ours", "test": "ours", "holdout": ["a01"]}}
+    folders = [tmp_path / "first", tmp_path / "second"]
+    for folder in folders:
+        folder.mkdir()
+        write_study(folder, task="gland", cohorts=PHANTOMS, setups=setups, models=models)
+        output, computed = run_study(folder)
+        assert computed["train"] == 3
+        assert "The data are synthetic" in output
+    assert contents(folders[0] / "results") == contents(folders[1] / "results")
+    model = contents(folders[0] / "results/s/runs/keras/h/fold0/model", "[!.]*")
+    assert model.keys() == {"weights.safetensors", "model.json"}
+    assert b"a01" not in model["model.json"]
+    assert [row["step"] for row in read_table(folders[0] / "results/s/runs/keras/h/fold0/history.csv")] == ["4"]
+
+
+def test_asking_for_one_folds_scores_builds_only_that_fold(tmp_path):
+    write_study(tmp_path, cohorts=PHANTOMS, models={"m": {"recipe": "compact", **TINY}, "other": {"recipe": "znet"}})
+    _, computed = run_study(tmp_path, "results/s/runs/m/cv/fold1/scores.csv")
+    assert (computed["train"], computed["prepare"]) == (1, 4)
+    assert [path.relative_to(tmp_path).as_posix() for path in tmp_path.glob("results/s/runs/*/*/*")] == [
+        "results/s/runs/m/cv/fold1"
+    ]
+    assert not (tmp_path / "results/s/tables").exists()
+    assert "has no score/m/cv/fold2" in run_study(tmp_path, "results/s/runs/m/cv/fold2/scores.csv", fails=True)[0]
+
+
+@pytest.mark.parametrize("program", ["prostaflow", "snakemake"])
+def test_a_faulty_study_is_refused_before_anything_is_written(tmp_path, program):
+    write_study(tmp_path, cohorts=PHANTOMS, fodls=2)
+    arguments = ["run"] if program == "prostaflow" else ["-s", REPOSITORY / "Snakefile", "-c1", "--configfile"]
+    assert "unknown key `fodls`" in command(program, *arguments, "study.yaml", cwd=tmp_path, fails=True)
+    assert not (tmp_path / "results").exists()
+
+
+def test_a_given_study_replaces_the_demo_whole(tmp_path):
+    write_study(tmp_path, cohorts=PHANTOMS)
+    dry_run = ("snakemake", "-s", REPOSITORY / "Snakefile", "-n")
+    assert "scanner_a" in command(*dry_run, cwd=tmp_path)
+    assert "scanner_a" not in command(*dry_run, "--configfile", "study.yaml", cwd=tmp_path)
+    assert "fold2" in command(*dry_run, "--configfile", "study.yaml", "--config", "folds=3", cwd=tmp_path)
