@@ -1,14 +1,16 @@
+# Written by `make envs` from constraints.txt.
 channels:
   - conda-forge
 dependencies:
-  - python>=3.11
+  - python=3.11
   - pip
   - pip:
-      - numpy
-      - scipy
-      - nibabel
-      - pydicom
-      - simpleitk
-      - safetensors
-      - scikit-image
-      - matplotlib
+      - numpy==2.4.6
+      - safetensors==0.8.0
+      - scipy==1.17.1
+      - scikit-image==0.26.0
+      - nibabel==5.5.0
+      - pydicom==3.0.2
+      - pillow==13.0.0
+      - simpleitk==2.6.0
+      - matplotlib==3.11.2

@@ -10,6 +10,8 @@ rule phantoms:
         paths.log("phantoms/{cohort}"),
     conda:
         "../envs/imaging.yaml"
+    resources:
+        **cluster.of("phantoms/{cohort}"),
     shell:
         STEP
 
@@ -27,5 +29,7 @@ rule convert:
     conda:
         "../envs/imaging.yaml"
     threads: 4
+    resources:
+        **cluster.of("convert/{cohort}"),
     shell:
         STEP

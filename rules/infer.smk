@@ -3,6 +3,7 @@ rule infer:
     input:
         ticket=plan.ticket(f"infer/{RUN}"),
         needs=plan.needs(f"infer/{RUN}"),
+        lookup=paths.lookup(f"infer/{RUN}"),
     output:
         directory(paths.probabilities(RUN)),
         receipt=paths.receipt(f"infer/{RUN}"),
@@ -10,6 +11,8 @@ rule infer:
         paths.log(f"infer/{RUN}"),
     conda:
         plan.environment(f"infer/{RUN}")
+    resources:
+        **cluster.of(f"infer/{RUN}"),
     shell:
         STEP
 
@@ -24,7 +27,11 @@ rule postprocess:
         receipt=paths.receipt(f"postprocess/{RUN}"),
     log:
         paths.log(f"postprocess/{RUN}"),
+    group:
+        "score"
     conda:
         "../envs/imaging.yaml"
+    resources:
+        **cluster.of(f"postprocess/{RUN}"),
     shell:
         STEP

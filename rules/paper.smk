@@ -11,5 +11,7 @@ rule paper:
         paths.log("paper"),
     conda:
         "../envs/imaging.yaml"
+    resources:
+        **cluster.of("paper"),
     shell:
         STEP

@@ -11,5 +11,7 @@ rule prepare:
     conda:
         "../envs/imaging.yaml"
     threads: 4
+    resources:
+        **cluster.of("prepare/{preparation}/{cohort}"),
     shell:
         STEP

@@ -8,8 +8,12 @@ rule score:
         receipt=paths.receipt(f"score/{RUN}"),
     log:
         paths.log(f"score/{RUN}"),
+    group:
+        "score"
     conda:
         "../envs/imaging.yaml"
+    resources:
+        **cluster.of(f"score/{RUN}"),
     shell:
         STEP
 
@@ -24,6 +28,7 @@ rule aggregate:
         receipt=paths.receipt("aggregate"),
     log:
         paths.log("aggregate"),
+    localrule: True
     conda:
         "../envs/imaging.yaml"
     shell:

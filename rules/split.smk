@@ -8,6 +8,7 @@ rule split:
         receipt=paths.receipt("split"),
     log:
         paths.log("split"),
+    localrule: True
     conda:
         "../envs/imaging.yaml"
     shell:

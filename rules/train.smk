@@ -3,6 +3,7 @@ rule pretrain:
     input:
         ticket=plan.ticket("pretrain/{model}"),
         needs=plan.needs("pretrain/{model}"),
+        lookup=paths.lookup("pretrain/{model}"),
     output:
         directory(paths.model(paths.pretrained("{model}"))),
         paths.history(paths.pretrained("{model}")),
@@ -12,6 +13,8 @@ rule pretrain:
     conda:
         plan.environment("pretrain/{model}")
     threads: 4
+    resources:
+        **cluster.of("pretrain/{model}"),
     shell:
         STEP
 
@@ -21,6 +24,7 @@ rule train:
     input:
         ticket=plan.ticket(f"train/{RUN}"),
         needs=plan.needs(f"train/{RUN}"),
+        lookup=paths.lookup(f"train/{RUN}"),
     output:
         directory(paths.model(paths.run(RUN))),
         paths.history(paths.run(RUN)),
@@ -30,5 +34,7 @@ rule train:
     conda:
         plan.environment(f"train/{RUN}")
     threads: 4
+    resources:
+        **cluster.of(f"train/{RUN}"),
     shell:
         STEP

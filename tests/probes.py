@@ -1,13 +1,17 @@
 """Functions that load a framework. Tests run them in one process a backend, as two frameworks never share one."""
 
+import signal
 import sys
 
 import numpy as np
 
 from prostaflow.learning.augmentation import BatchMaker
+from prostaflow.learning.checkpoints import Checkpoints
 from prostaflow.learning.engine import open_engine
 from prostaflow.learning.inference import predict_slices
 from prostaflow.learning.loss import segmentation_loss
+from prostaflow.learning.schedule import Schedule
+from prostaflow.learning.training import train
 from prostaflow.study.jobs.training import engine_settings
 from prostaflow.study.models import resolve_model
 
@@ -57,6 +61,19 @@ def reloaded_predictions(model):
     untrained = second.predict(images)
     second.load(first.weights())
     return first.predict(images), second.predict(images), untrained
+
+
+def trained(model, checkpoint, sigterm_after=None):
+    engine, steps = engine_of(model), []
+
+    def on_step(done, _):
+        steps.append(done)
+        if done == sigterm_after:
+            signal.raise_signal(signal.SIGTERM)
+
+    batches = BatchMaker(engine.ops, np.concatenate(discs(5, 16), axis=-1), 1, 16, model.augmentation)
+    history = train(engine, batches, Schedule(model.training, np.arange(5), 0), Checkpoints(checkpoint), on_step)
+    return {"weights": [array.tobytes() for array in engine.weights().values()], "history": history, "steps": steps}
 
 
 def loss_of(model, logits, target):

@@ -89,10 +89,10 @@ def command(program, *arguments, cwd=None, fails=False, env=None):
     return done.stdout
 
 
-def run_study(folder, *arguments, **options):
+def run_study(folder, *arguments, verb="run", **options):
     """What it printed, and how many units of each step it computed."""
     before = set(folder.glob(".store/records/*/*/*/record.json"))
-    output = command("prostaflow", "run", "study.yaml", *arguments, cwd=folder, **options)
+    output = command("prostaflow", verb, "study.yaml", *arguments, cwd=folder, **options)
     added = set(folder.glob(".store/records/*/*/*/record.json")) - before
     return output, Counter(json.loads(path.read_text())["request"]["step"] for path in added)
 

@@ -1,12 +1,15 @@
+from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
+import probes
 from probes import model_of
 from prostaflow.errors import UserError
 from prostaflow.learning import devices
+from prostaflow.learning.checkpoints import Checkpoints
 from prostaflow.learning.inference import predict_slices
 from prostaflow.learning.progress import Progress
 from prostaflow.learning.schedule import Schedule
@@ -16,7 +19,8 @@ from prostaflow.learning.training import train
 def train_with_losses(losses):
     training = model_of("rundo-unet", epochs=2, steps_per_epoch=2, drop_epochs=[1]).training
     engine, batches = Mock(step=Mock(side_effect=losses)), Mock(make=Mock(return_value=(None, None)))
-    return train(engine, batches, Schedule(training, np.arange(9), 0), lambda *_: None)
+    checkpoints = Checkpoints(Path("never written"))
+    return train(engine, batches, Schedule(training, np.arange(9), 0), checkpoints, lambda *_: None)
 
 
 def test_history_has_each_epochs_mean_loss_and_rate():
@@ -54,3 +58,31 @@ def test_a_job_given_a_gpu_never_falls_back_to_the_cpu(monkeypatch, given, fails
             devices.set_up_device(network)
     else:
         assert devices.set_up_device(network) == devices.Device("cpu", "float32")
+
+
+@pytest.mark.parametrize(
+    ("recipe", "settings"),
+    [
+        ("compact", {}),
+        ("rundo-segnet", {}),
+        ("rundo-pix2pix", {"discriminator_depth": 2}),
+        ("rundo-unet", {}),
+        ("znet", {}),
+        ("znet", {"backend": "torch"}),
+    ],
+)
+def test_a_training_stopped_by_sigterm_resumes_to_the_same_weights(with_model, tmp_path, recipe, settings):
+    model = model_of(recipe, width=4, depth=2, epochs=3, steps_per_epoch=3, drop_epochs=[2], batch_size=2, **settings)
+    unbroken = with_model(probes.trained, model, tmp_path / "unbroken")
+    with pytest.raises(UserError, match="stopped after step 4"):
+        with_model(probes.trained, model, tmp_path / "broken", sigterm_after=3)
+    resumed = with_model(probes.trained, model, tmp_path / "broken")
+    assert resumed == unbroken | {"steps": [5, 6, 7, 8, 9]}
+
+
+def test_a_damaged_checkpoint_is_never_loaded(tmp_path):
+    checkpoints = Checkpoints(tmp_path / "checkpoint")
+    checkpoints.save({"weights": np.arange(3)})
+    assert checkpoints.load()["weights"].tolist() == [0, 1, 2]
+    (tmp_path / "checkpoint").write_bytes((tmp_path / "checkpoint").read_bytes()[:-1] + b"x")
+    assert checkpoints.load() is None

@@ -8,40 +8,8 @@ import pytest
 import SimpleITK as sitk
 
 from prostaflow.imaging.nifti import read_nifti, write_nifti
-from support import REPOSITORY, command, contents, read_table, run_study, stored_as, write_phantom_cohort, write_study
-
-IDS = ["001", "NA", "Müller 1", "a/b", "=1+1", "<b>{x}$(y)"]
-TINY = {"recipe": "compact", "width": 8, "depth": 2, "size": 32, "epochs": 2, "steps_per_epoch": 20}
-STUDY = {"models": {"m": TINY}, "setups": {"h": {"train": "ours", "test": "ours", "holdout": IDS[3:]}}}
-
-
-@pytest.fixture(scope="module")
-def finished(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("a study's {folder}")
-    write_phantom_cohort(folder / "ours", IDS)
-    write_study(folder, **STUDY)
-    run_study(folder)
-    return folder
-
-
-@pytest.fixture
-def folder(finished):
-    """The finished study, in place, so that nothing has moved. It is put back afterwards."""
-    saved = shutil.copytree(finished, finished.with_name("saved"), symlinks=True)
-    yield finished
-    shutil.rmtree(finished)
-    saved.rename(finished)
-
-
-def edit_keeping_mtime(path, change):
-    before = path.stat()
-    write_nifti(change(read_nifti(path)), path)
-    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
-
-
-def shifted(mask):
-    """Other zones within the same gland."""
-    return mask.holding(np.where(np.roll(mask.voxels, 2, axis=2) == 2, 2, 1).astype(np.uint8) * (mask.voxels > 0))
+from small_study import STUDY, TINY, edit_keeping_mtime, pretending_version, replace_one_byte, shifted
+from support import REPOSITORY, command, contents, read_table, run_study, stored_as, write_study
 
 
 def test_results_are_on_the_scans_grid_and_scored_as_an_outside_tool_scores_them(finished):
@@ -153,3 +121,52 @@ def test_a_copy_of_a_test_scan_among_the_training_cases_stops_the_study(folder):
     output, computed = run_study(folder, fails=True)
     assert "ours/001 and ours/a/b" in output
     assert not computed["train"]
+
+
+def test_a_replaced_raw_file_or_dicom_slice_is_converted_again(folder):
+    replace_one_byte(folder / "ours/4.raw", at=4000)
+    replace_one_byte(folder / "ours/5/0007.dcm", at=-9000)
+    computed = run_study(folder)[1]
+    assert (computed["convert"], computed["train"]) == (2, 0)
+
+
+def test_a_renamed_study_with_an_added_model_computes_only_that_model(folder):
+    write_study(folder, **STUDY | {"name": "t", "models": {"m": TINY, "control": {"recipe": "whole-gland"}}})
+    assert run_study(folder)[1] == {"whole_gland": 3, "score": 1, "aggregate": 1}
+
+
+def test_a_librarys_version_counts_only_for_the_steps_that_use_it(folder, tmp_path):
+    computed = run_study(folder, env=pretending_version(tmp_path, "torch", "99.0"))[1]
+    assert computed == {"train": 1, "infer": 3}
+
+
+def test_rerun_trains_again_and_says_that_the_bytes_are_the_same(folder):
+    before = contents(folder / "results/s/tables")
+    output, computed = run_study(folder, "m/h/fold0", verb="rerun")
+    assert computed == {"train": 1, "describe_model": 1}
+    assert "train/m/h/fold0: 2 computed, 0 from the store; the same bytes as before" in output
+    assert contents(folder / "results/s/tables") == before
+    assert "Did you mean `m/h/fold0`" in run_study(folder, "m/h/fold1", verb="rerun", fails=True)[0]
+
+
+@pytest.mark.parametrize(
+    ("flags", "expected"),
+    [
+        (["-R", "postprocess"], {"postprocess": 3}),
+        (["-f", "results/s/runs/m/h/fold0/scores.csv"], {"score": 1}),
+        (["-F", "results/s/splits.csv"], {"convert": 6, "split": 1}),
+    ],
+)
+def test_snakemakes_force_flags_go_past_the_store(folder, flags, expected):
+    assert run_study(folder, *flags)[1] == expected
+
+
+def test_a_fold_whose_loss_is_nan_fails_once_and_the_others_go_on(folder):
+    diverging = TINY | {"optimiser": "sgd", "learning_rate": 1e6, "weight_decay": 10}
+    write_study(folder, **STUDY | {"models": {"nan": diverging, "control": {"recipe": "whole-gland"}}})
+    output, _ = run_study(folder, "--retries", "1", fails=True)
+    assert output.count("Training on") == 1
+    assert "the loss became nan in epoch 1" in output
+    assert (folder / "results/s/runs/control/h/fold0/scores.csv").exists()
+    assert not (folder / "results/s/tables").exists()
+    assert "failed: the loss became nan" in run_study(folder, verb="status")[0]

@@ -1,7 +1,6 @@
 """The commands. Each imports what it needs when it runs, so that --help is quick."""
 
 import json
-import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -16,14 +15,76 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
+StudyFile = Annotated[Path, typer.Argument(help="The study's YAML file.")]
+_SNAKEMAKE_OPTIONS = {"allow_extra_args": True, "ignore_unknown_options": True}
 
 
-@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
-def run(context: typer.Context, study: Annotated[Path, typer.Argument(help="The study's YAML file.")]) -> None:
+@app.command(context_settings=_SNAKEMAKE_OPTIONS)
+def run(context: typer.Context, study: StudyFile) -> None:
     """Run a study. Results go to results/ in the working folder. Targets and options after STUDY go to Snakemake."""
-    from prostaflow.cli.workflow import snakemake_command
+    from prostaflow.cli.workflow import run_snakemake
 
-    os.execv(sys.executable, snakemake_command(study, context.args))
+    run_snakemake(study, context.args)
+
+
+@app.command(context_settings=_SNAKEMAKE_OPTIONS)
+def rerun(
+    context: typer.Context, study: StudyFile, run: Annotated[str, typer.Argument(help="MODEL/SETUP/foldK")]
+) -> None:
+    """Train one fold again, past the store, and say whether the bytes came out the same."""
+    from prostaflow.cli import workflow
+
+    workflow.rerun(study, run, context.args)
+
+
+@app.command()
+def status(study: StudyFile) -> None:
+    """Show each run as done, stale, partial or missing, and the store's size."""
+    from prostaflow.audit import status as survey
+    from prostaflow.study.study import load_study
+
+    print(survey.status(load_study(study)).markdown(), end="")
+
+
+@app.command()
+def trace(
+    file: Annotated[Path, typer.Argument(help="A file or folder below results/.")],
+    store: Annotated[Path | None, typer.Option(help="The store, if it has moved.")] = None,
+) -> None:
+    """Show the chain from a result back to the raw files, settings, code and versions."""
+    from prostaflow.audit import trace as tracing
+
+    for line in tracing.trace(file, store):
+        print(line)
+
+
+@app.command()
+def audit(
+    study: StudyFile,
+    recompute: Annotated[
+        str | None, typer.Option(metavar="PATTERN", help="Also run these steps again: a rule, a run, or a glob.")
+    ] = None,
+) -> None:
+    """Rehash every file, look for leaks and rebuild the tables. Exits with 0 only if all holds. Changes nothing."""
+    from prostaflow.cli.auditing import audit_study
+
+    audit_study(study, recompute)
+
+
+@app.command()
+def export(study: StudyFile, out: Annotated[Path, typer.Argument(help="A new folder.")]) -> None:
+    """Audit a study, then write an RO-Crate of it for a reviewer, with no scans and with pseudonyms."""
+    from prostaflow.cli.auditing import export_study
+
+    export_study(study, out)
+
+
+@app.command()
+def verify(crate: Annotated[Path, typer.Argument(help="A folder that `export` wrote.")]) -> None:
+    """Check an export, on any machine."""
+    from prostaflow.cli.auditing import verify_crate
+
+    verify_crate(crate)
 
 
 @app.command()

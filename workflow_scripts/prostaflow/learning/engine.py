@@ -48,6 +48,11 @@ class Engine(Protocol):
 
     def load(self, weights: Mapping[str, np.ndarray]) -> None: ...
 
+    def state(self) -> dict[str, np.ndarray]:
+        """All that the next step depends on: weights, optimiser and random state."""
+
+    def restore(self, state: Mapping[str, np.ndarray]) -> None: ...
+
 
 def open_engine(settings: Mapping[str, Any], channels: int, seed: int = 0) -> Engine:
     """Import one framework and build the network. `settings` names the two modules, so that keys can cover them."""

@@ -61,6 +61,21 @@ class KerasEngine:
     def load(self, weights: Mapping[str, np.ndarray]) -> None:
         self._model.set_weights([weights[name] for name in self._weight_names()])
 
+    def state(self) -> dict[str, np.ndarray]:
+        return {
+            str(index): np.array(ops.convert_to_numpy(variable), order="C")
+            for index, variable in enumerate(self._variables())
+        }
+
+    def restore(self, state: Mapping[str, np.ndarray]) -> None:
+        self._model.optimizer.build(self._model.trainable_variables)
+        for index, variable in enumerate(self._variables()):
+            variable.assign(state[str(index)])
+
+    def _variables(self) -> list[keras.Variable]:
+        """A model's variables include its layers' random state."""
+        return [*self._model.variables, *self._model.optimizer.variables]
+
     def _weight_names(self) -> list[str]:
         # Keras numbers layers by what else the process has built, so their names are not reproducible.
         return [f"{index:03}.{variable.name}" for index, variable in enumerate(self._model.weights)]

@@ -13,6 +13,7 @@ from prostaflow.learning.devices import set_up_device
 from prostaflow.learning.engine import ArrayOps
 from prostaflow.learning.loss import activated, segmentation_loss
 from prostaflow.learning.settings import Network, Training
+from prostaflow.learning.torch_state import restore_training_state, to_arrays, training_state
 
 
 class TorchEngine:
@@ -37,11 +38,12 @@ class TorchEngine:
     def start_training(self, training: Training) -> None:
         self._training = training
         self._optimiser = make_optimiser(self._model.parameters(), training)
-        self._adversary = None
+        self._learners, self._adversary = [(self._model, self._optimiser)], None
         if hasattr(self._architecture, "build_discriminator"):
             discriminator = self._build("build_discriminator")
             its_training = replace(training, learning_rate=training.discriminator_learning_rate)
             optimiser = make_optimiser(discriminator.parameters(), its_training)
+            self._learners.append((discriminator, optimiser))
             self._adversary = Adversary(partial(self._run, discriminator), optimiser)
 
     def step(self, inputs: torch.Tensor, target: torch.Tensor, learning_rate: float) -> torch.Tensor:
@@ -65,10 +67,16 @@ class TorchEngine:
         return np.asarray(activated(self.ops, logits[..., 0], self._network).cpu().numpy())
 
     def weights(self) -> dict[str, np.ndarray]:
-        return {name: tensor.cpu().numpy().copy() for name, tensor in self._model.state_dict().items()}
+        return to_arrays(self._model.state_dict())
 
     def load(self, weights: Mapping[str, np.ndarray]) -> None:
         self._model.load_state_dict({name: torch.from_numpy(array) for name, array in weights.items()})
+
+    def state(self) -> dict[str, np.ndarray]:
+        return training_state(self._learners)
+
+    def restore(self, state: Mapping[str, np.ndarray]) -> None:
+        restore_training_state(self._learners, state)
 
     def _build(self, builder: str) -> torch.nn.Module:
         built = getattr(self._architecture, builder)(self._network, self._channels)

@@ -3,30 +3,58 @@
 from collections.abc import Callable
 from math import isfinite
 from statistics import fmean
+from typing import SupportsFloat
 
-from prostaflow.errors import UserError
+import numpy as np
+
+from prostaflow.errors import RepeatableError, UserError
 from prostaflow.learning.augmentation import BatchMaker
+from prostaflow.learning.checkpoints import Checkpoints
 from prostaflow.learning.engine import Engine
 from prostaflow.learning.schedule import Schedule
 
 
 def train(
-    engine: Engine, batches: BatchMaker, schedule: Schedule, on_step: Callable[[int, float | None], None]
+    engine: Engine,
+    batches: BatchMaker,
+    schedule: Schedule,
+    checkpoints: Checkpoints,
+    on_step: Callable[[int, float | None], None],
 ) -> list[dict[str, float]]:
     """Give the history, a row an epoch. `on_step` is told the steps done and the last epoch's loss."""
     engine.start_training(schedule.training)
-    history: list[dict[str, float]] = []
-    losses = []
-    for step in range(schedule.total_steps):
-        inputs, target = batches.make(schedule.slices(step), schedule.augmentation_random(step))
-        learning_rate = schedule.learning_rate(step)
-        losses.append(engine.step(inputs, target, learning_rate))
-        if len(losses) == schedule.steps_per_epoch:
-            # Reading losses waits for the device, so it happens once an epoch.
-            loss, epoch = fmean(map(float, losses)), len(history) + 1
-            if not isfinite(loss):
-                raise UserError(f"the loss became {loss} in epoch {epoch}. Lower the model's `learning_rate`.")
-            history.append({"epoch": epoch, "step": step + 1, "learning_rate": learning_rate, "loss": loss})
-            losses.clear()
-        on_step(step + 1, history[-1]["loss"] if history else None)
-    return history
+    epoch_losses: list[float] = []
+    step_losses: list[SupportsFloat] = []
+    if state := checkpoints.load():
+        epoch_losses, step_losses = state.pop("epoch losses").tolist(), state.pop("step losses").tolist()
+        engine.restore(state)
+    # Batches and rates follow from the step's number, so the count is all that the schedule needs.
+    if first_step := len(epoch_losses) * schedule.steps_per_epoch + len(step_losses):
+        print(f"Resuming after step {first_step:,}", flush=True)
+    with checkpoints.catching_sigterm():
+        for step in range(first_step, schedule.total_steps):
+            inputs, target = batches.make(schedule.slices(step), schedule.augmentation_random(step))
+            step_losses.append(engine.step(inputs, target, schedule.learning_rate(step)))
+            if len(step_losses) == schedule.steps_per_epoch:
+                # Reading losses waits for the device, so it happens once an epoch.
+                epoch_losses.append(_finite(fmean(map(float, step_losses)), epoch=len(epoch_losses) + 1))
+                step_losses.clear()
+            if checkpoints.is_due():
+                must_stop = checkpoints.told_to_stop
+                losses = {"epoch losses": np.array(epoch_losses), "step losses": np.array([*map(float, step_losses)])}
+                checkpoints.save(engine.state() | losses)
+                if must_stop:
+                    raise UserError(f"stopped after step {step + 1:,}. The next attempt resumes from there.")
+            on_step(step + 1, epoch_losses[-1] if epoch_losses else None)
+    return [_history_row(schedule, epoch, loss) for epoch, loss in enumerate(epoch_losses, 1)]
+
+
+def _finite(loss: float, epoch: int) -> float:
+    if not isfinite(loss):
+        raise RepeatableError(f"the loss became {loss} in epoch {epoch}. Lower the model's `learning_rate`.")
+    return loss
+
+
+def _history_row(schedule: Schedule, epoch: int, loss: float) -> dict[str, float]:
+    steps = epoch * schedule.steps_per_epoch
+    return {"epoch": epoch, "step": steps, "learning_rate": schedule.learning_rate(steps - 1), "loss": loss}

@@ -10,3 +10,4 @@ METRICS = (
     *(f"{part}_{metric}" for part in ("base", "apex") for metric in CHALLENGE_METRICS),
     "promise12_score",
 )
+STATISTICS = tuple(f"{metric}{over}_{part}" for metric in METRICS for over in ("", "_fold") for part in ("mean", "sd"))

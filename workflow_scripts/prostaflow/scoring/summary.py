@@ -9,12 +9,12 @@ from typing import Any
 from prostaflow.scoring.columns import METRICS
 
 Row = Mapping[str, Any]
-_GROUP = ("model", "setup", "cohort", "region")
+GROUP = ("model", "setup", "cohort", "region")
 
 
 def summarise(cases: Iterable[Row]) -> list[dict[str, Any]]:
     """A row for each model, setup, cohort and region. A patient counts once, in however many scans or folds."""
-    return [dict(zip(_GROUP, group, strict=True)) | _summary(rows) for group, rows in _grouped(cases, *_GROUP).items()]
+    return [dict(zip(GROUP, group, strict=True)) | _summary(rows) for group, rows in _grouped(cases, *GROUP).items()]
 
 
 def _summary(rows: list[Row]) -> dict[str, Any]:

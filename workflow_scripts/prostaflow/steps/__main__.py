@@ -1,12 +1,20 @@
-"""`python -m prostaflow.steps TICKET THREADS`, the command of every rule."""
+"""The command of every rule: `run TICKET THREADS`, or `look-up TICKET`."""
 
+import signal
 import sys
 from pathlib import Path
 
 from prostaflow.errors import UserError
-from prostaflow.steps.runner import run_ticket
+from prostaflow.steps.runner import look_up, run_ticket
+from prostaflow.study.tickets import Ticket
 
+# The rule's shell ignores SIGTERM, so that it outlives a training's last checkpoint. This process inherits that.
+signal.signal(signal.SIGTERM, signal.SIG_DFL)
 try:
-    run_ticket(Path(sys.argv[1]), threads=int(sys.argv[2]))
+    ticket = Ticket.read(Path(sys.argv[2]))
+    if sys.argv[1] == "look-up":
+        look_up(ticket)
+    else:
+        run_ticket(ticket, threads=int(sys.argv[3]))
 except (UserError, OSError) as error:
     sys.exit(f"Error: {error}")

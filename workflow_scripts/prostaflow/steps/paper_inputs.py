@@ -7,9 +7,7 @@ from typing import Any
 
 from prostaflow.report.csv_files import read_csv
 from prostaflow.report.faithfulness import Design
-from prostaflow.scoring.columns import METRICS
-
-_STATISTICS = [f"{metric}{over}_{part}" for metric in METRICS for over in ("", "_fold") for part in ("mean", "sd")]
+from prostaflow.scoring.columns import STATISTICS
 
 
 def read_study(inputs: dict[str, Path], settings: dict[str, Any]) -> tuple[list[dict[str, Any]], Design]:
@@ -18,4 +16,4 @@ def read_study(inputs: dict[str, Path], settings: dict[str, Any]) -> tuple[list[
     for role, path in inputs.items():
         if role.startswith("case/"):
             cases[role.split("/")[1]].append(json.loads(path.read_bytes()))
-    return read_csv(inputs["summary"], _STATISTICS), Design(settings, cases)
+    return read_csv(inputs["summary"], STATISTICS), Design(settings, cases)

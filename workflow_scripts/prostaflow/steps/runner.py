@@ -1,8 +1,11 @@
 """Runs a job's units through the store. A step's module is imported only if something has to be computed."""
 
 import json
+import os
 import platform
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -11,71 +14,110 @@ from typing import Any
 from prostaflow.errors import UserError
 from prostaflow.imaging.sources import source_files
 from prostaflow.store.digest_cache import signature
-from prostaflow.store.files import digest_file, write_json
+from prostaflow.store.files import digest_file, digest_json, read_json, write_json
 from prostaflow.store.records import Record
 from prostaflow.store.store import Store
-from prostaflow.study.tickets import RECEIPT_FORMAT, Unit, digest_source, digest_step_sources
+from prostaflow.study.plan import is_forced
+from prostaflow.study.receipts import Entry, Receipt
+from prostaflow.study.tickets import Ticket, Unit, digest_parts, joined_digest
 
 
-def run_ticket(path: Path, threads: int) -> None:
-    ticket = json.loads(path.read_bytes())
-    units = [Unit(**unit) for unit in ticket["units"]]
+@dataclass(frozen=True)
+class _Done:
+    entry: Entry
+    record: Record
+    was_computed: bool
+
+
+def look_up(ticket: Ticket) -> None:
+    """Note whether the store has all of a job's results, in which case the job needs no GPU."""
+    write_json(Path(ticket.paths.lookup(ticket.job.name)), _Runner(ticket, threads=1).is_stored())
+
+
+def run_ticket(ticket: Ticket, threads: int) -> None:
+    job, runner = ticket.job, _Runner(ticket, threads)
     # If the code was edited since the plan was made, the receipt must not vouch for the plan's code.
-    fulfilled = ticket["digest"] if digest_step_sources(units) == ticket["sources"] else None
-    print(f"{ticket['job']}: started", flush=True)
-    runner = _Runner(Store(Path(ticket["store"])), threads)
+    fulfilled = ticket.digest if job.digest_sources() == ticket.sources else None
+    print(f"{job.name}: started", flush=True)
+    runner.require_what_was_looked_up()
     # A framework uses the job's threads itself, and its units share one network.
-    if any(unit.imports for unit in units):
-        outcomes = list(map(runner.attempt, units))
-    else:
+    if job.environment == "imaging":
         with ThreadPoolExecutor(threads) as pool:
-            outcomes = list(pool.map(runner.attempt, units))
+            outcomes = list(pool.map(runner.attempt, job.units))
+    else:
+        outcomes = list(map(runner.attempt, job.units))
     if problems := [outcome for outcome in outcomes if isinstance(outcome, str)]:
+        if job.wants_gpu:
+            with suppress(OSError):
+                look_up(ticket)  # a retry needs no GPU to report a failure that the store remembers
         raise UserError("\n".join(problems))
-    write_json(Path(ticket["receipt"]), {"format": RECEIPT_FORMAT, "ticket": fulfilled, **runner.receipt(units)}, 1)
-    print(f"{ticket['job']}: {runner.computed} computed, {len(units) - runner.computed} from the store")
+    done = [outcome for outcome in outcomes if isinstance(outcome, _Done)]
+    files = {path: runner.examine(path)[1] for unit in job.units for path in unit.inputs.values()}
+    files |= {path: [each.record.outputs[name]] for each in done for name, path in each.entry.outputs.items()}
+    receipt = Receipt(job.name, fulfilled, job.needs, job.declared, ticket.store, files, [each.entry for each in done])
+    receipt.write(Path(ticket.paths.receipt(job.name)))
+    computed = sum(each.was_computed for each in done)
+    print(f"{job.name}: {computed} computed, {len(done) - computed} from the store{runner.compare_with_earlier(done)}")
 
 
 class _Runner:
-    def __init__(self, store: Store, threads: int) -> None:
-        self._store, self._threads = store, threads
-        self._examine = cache(_examine)
-        self._done: dict[int, tuple[Record, bool]] = {}
+    def __init__(self, ticket: Ticket, threads: int) -> None:
+        self._ticket, self._threads = ticket, threads
+        self._store, self._forced = Store(Path(ticket.store)), is_forced(ticket.job.name)
+        self.examine = cache(_examine)
 
-    @property
-    def computed(self) -> int:
-        return sum(was_computed for _, was_computed in self._done.values())
+    def is_stored(self) -> bool:
+        return all(
+            self._store.has_answer(digest_json(self._request(unit))) for unit in self._ticket.job.units if unit.imports
+        )
 
-    def attempt(self, unit: Unit) -> str | None:
-        """Give the problem, if any, so that one run reports every bad case."""
+    def require_what_was_looked_up(self) -> None:
+        """A cluster job that asked for no GPU, as its result was stored, must not compute it on a CPU after all."""
+        lookup = Path(self._ticket.paths.lookup(self._ticket.job.name))
+        relies_on_store = "SLURM_JOB_ID" in os.environ and self._ticket.job.wants_gpu and read_json(lookup)
+        if relies_on_store and not self._forced and not self.is_stored():
+            write_json(lookup, False)
+            raise UserError("the store lost this job's result after it was submitted. The next attempt asks for a GPU.")
+
+    def attempt(self, unit: Unit) -> _Done | str:
+        """Give a problem as text, so that one run reports every bad case."""
         try:
-            inputs = {role: self._examine(path)[1] for role, path in unit.inputs.items()}
-            request = {"step": unit.step, "inputs": inputs, "settings": unit.settings, **unit.code()}
-            record, _ = self._done[id(unit)] = self._store.obtain(request, lambda out: self._compute(unit, out))
-            for destination, digest in _destinations(unit, record).items():
-                self._store.objects.copy_out(digest, Path(destination))
+            request = self._request(unit)
+            checkpoint = self._store.checkpoint_path(digest_json(request))
+            record, was_computed = self._store.obtain(
+                request, lambda out: self._compute(unit, out, checkpoint), self._forced
+            )
+            destinations = {name: _destination(unit, name) for name in record.outputs}
+            for name, destination in destinations.items():
+                self._store.objects.copy_out(record.outputs[name], Path(destination))
         except (UserError, OSError) as error:
-            return f"{unit.label}: {error}" if unit.label else str(error)
-        return None
+            return f"{unit.label or self._ticket.job.name}: {error}"
+        return _Done(Entry(record.key, record.generation, unit.inputs, destinations), record, was_computed)
 
-    def receipt(self, units: list[Unit]) -> dict[str, Any]:
-        inputs: dict[str, str] = {}
-        outputs: dict[str, str] = {}
-        records = []
-        for unit in units:
-            record, _ = self._done[id(unit)]
-            inputs |= {path: record.request["inputs"][role] for role, path in unit.inputs.items()}
-            outputs |= _destinations(unit, record)
-            records.append({"key": record.key, "generation": record.generation, "outputs": list(unit.outputs.values())})
-        return {"inputs": inputs, "outputs": outputs, "records": records}
+    def compare_with_earlier(self, done: list[_Done]) -> str:
+        """Whether what was computed again came out the same."""
+        differing, any_earlier = [], False
+        for each in done:
+            if each.was_computed and (earlier := self._store.records.read(each.record.key, each.record.generation - 1)):
+                any_earlier = True
+                outputs = each.entry.outputs.items()
+                differing += [path for name, path in outputs if earlier.outputs.get(name) != each.record.outputs[name]]
+        if differing:
+            return f"; different bytes than before in {', '.join(differing)}"
+        return "; the same bytes as before" if any_earlier else ""
 
-    def _compute(self, unit: Unit, out: Path) -> dict[str, Any]:
+    def _request(self, unit: Unit) -> dict[str, Any]:
+        return unit.request(lambda path: joined_digest(self.examine(path)[1]))
+
+    def _compute(self, unit: Unit, out: Path, checkpoint: Path) -> dict[str, Any]:
         # A key ignores the order of a mapping, so the step must not see it either.
         inputs = {role: Path(path) for role, path in sorted(unit.inputs.items())}
         settings = json.loads(json.dumps(unit.settings, sort_keys=True))
-        facts = import_module(unit.module).run(inputs, settings, out) or {}
+        resuming = {"checkpoint": checkpoint} if unit.step == "train" else {}
+        facts = import_module(unit.modules[0]).run(inputs, settings, out, **resuming) or {}
         for path in unit.inputs.values():
-            if _signatures(path) != self._examine(path)[0]:
+            if _signatures(path) != self.examine(path)[0]:
+                checkpoint.unlink(missing_ok=True)
                 raise UserError(f"{path} changed while it was being read, so nothing was stored. Run the study again.")
         return {"machine": platform.machine(), "cpu": _cpu_name(), "threads": self._threads, **facts}
 
@@ -84,16 +126,13 @@ def _signatures(path: str) -> dict[str, list[int]]:
     return {file: signature(file) for file in source_files(path)}
 
 
-def _examine(path: str) -> tuple[dict[str, list[int]], str]:
-    return _signatures(path), digest_source(path, digest_file)
+def _examine(path: str) -> tuple[dict[str, list[int]], list[str]]:
+    return _signatures(path), digest_parts(path, digest_file)
 
 
-def _destinations(unit: Unit, record: Record) -> dict[str, str]:
-    destinations = {}
-    for name, digest in record.outputs.items():
-        top, slash, below = name.partition("/")
-        destinations[unit.outputs[top] + slash + below] = digest
-    return destinations
+def _destination(unit: Unit, name: str) -> str:
+    top, slash, below = name.partition("/")
+    return unit.outputs[top] + slash + below
 
 
 @cache

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from safetensors.numpy import load_file, save
 
-from prostaflow.errors import UserError
+from prostaflow.errors import RepeatableError
 from prostaflow.learning.augmentation import TARGET_CHANNELS, BatchMaker
+from prostaflow.learning.checkpoints import Checkpoints
 from prostaflow.learning.engine import open_engine
 from prostaflow.learning.progress import Progress
 from prostaflow.learning.schedule import Schedule
@@ -16,12 +17,14 @@ from prostaflow.learning.training import train
 from prostaflow.report.csv_files import write_csv
 
 
-def run(inputs: dict[str, Path], settings: dict[str, Any], out: Path) -> dict[str, str]:
+def run(inputs: dict[str, Path], settings: dict[str, Any], out: Path, checkpoint: Path) -> dict[str, str]:
     training, augmentation = Training(**settings["training"]), Augmentation(**settings["augmentation"])
     slices, repeats, image_channels = _load_slices(inputs)
     is_labelled = slices[..., -TARGET_CHANNELS].any(axis=(1, 2))
     if not is_labelled.any():
-        raise UserError("no training slice shows the region. Check the cohort's `labels` and the model's `frame`.")
+        raise RepeatableError(
+            "no training slice shows the region. Check the cohort's `labels` and the model's `frame`."
+        )
     pool = np.repeat(np.arange(len(slices)), repeats * is_labelled if training.slices == "labelled" else repeats)
     seed = int(np.random.SeedSequence(settings["seed"]).generate_state(1)[0] >> 1)
     engine = open_engine(settings, slices.shape[-1] - TARGET_CHANNELS, seed)
@@ -31,7 +34,9 @@ def run(inputs: dict[str, Path], settings: dict[str, Any], out: Path) -> dict[st
     batches = BatchMaker(engine.ops, slices, image_channels, side, augmentation)
     schedule = Schedule(training, pool, seed)
     print(f"Training on {len(pool):,} slices ({engine.device.name}, {engine.device.precision})", flush=True)
-    write_csv(out / "history.csv", train(engine, batches, schedule, Progress(schedule.total_steps)))
+    write_csv(
+        out / "history.csv", train(engine, batches, schedule, Checkpoints(checkpoint), Progress(schedule.total_steps))
+    )
     (out / "weights.safetensors").write_bytes(save(engine.weights()))
     return {"device": engine.device.name, "precision": engine.device.precision}
 

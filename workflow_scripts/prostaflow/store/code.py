@@ -2,7 +2,7 @@
 
 import ast
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -44,6 +44,22 @@ def describe_code(modules: tuple[str, ...], package: Path = _PACKAGE) -> dict[st
 def digest_sources(modules: tuple[str, ...]) -> str:
     """The bytes of all that `modules` reach, which unlike their syntax trees are the same under every Python."""
     return digest_json([digest_file(_source(name, _PACKAGE.parent)) for name in describe_code(modules)["modules"]])
+
+
+def code_differences(recorded: Mapping[str, Any]) -> list[str]:
+    """How the code and libraries here differ from those that `describe_code` once gave."""
+    now = describe_code(())["versions"] | {
+        name: _versions(name).get(name) for name in recorded["versions"] if name != "python"
+    }
+    versions = [
+        f"{name} {then} (now {now[name] or 'not installed'})"
+        for name, then in recorded["versions"].items()
+        if now[name] != then
+    ]
+    edited = [
+        name for name, then in recorded["modules"].items() if (_parse(name, _PACKAGE.parent) or [None])[0] != then
+    ]
+    return versions + [f"other code in {name}" for name in edited]
 
 
 def _source(name: str, root: Path) -> Path:

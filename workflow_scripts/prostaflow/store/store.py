@@ -1,5 +1,6 @@
 """Compute once: look a request up, or run it and keep what it wrote."""
 
+import os
 import shutil
 import time
 import uuid
@@ -7,7 +8,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from prostaflow.store.files import digest_json
+from prostaflow.errors import RepeatableError
+from prostaflow.store.files import digest_json, read_json, write_json
 from prostaflow.store.objects import Objects
 from prostaflow.store.records import Record, Records
 
@@ -27,16 +29,50 @@ class Store:
         """
         key = digest_json(request)
         generation = self.records.next_generation(key)
-        latest = self.records.read(key, generation - 1)
-        if latest and not force and all(map(self.objects.holds, latest.outputs.values())):
-            return latest, False
+        if not force and (record := self._intact(key, generation - 1)):
+            return record, False
+        if not force and (reason := self.failure(key)):
+            raise RepeatableError(f"{reason} It failed this way before, and was not tried again.")
+        try:
+            outputs, facts = self._computed(compute)
+        except RepeatableError as error:
+            write_json(self._failure_path(key), str(error))
+            self.checkpoint_path(key).unlink(missing_ok=True)
+            raise
+        record = self.records.add(Record(request, outputs, facts, generation))
+        for outdated in (self.checkpoint_path(key), self._failure_path(key)):
+            outdated.unlink(missing_ok=True)
+        return record, True
+
+    def has_answer(self, key: str) -> bool:
+        """Whether `obtain` would compute nothing."""
+        return bool(self._intact(key, self.records.next_generation(key) - 1) or self.failure(key))
+
+    def failure(self, key: str) -> str | None:
+        reason: str | None = read_json(self._failure_path(key))
+        return reason
+
+    def checkpoint_path(self, key: str) -> Path:
+        """Under the key, so that other settings or data never resume it."""
+        return self._root / "checkpoints" / key
+
+    def size_bytes(self) -> int:
+        return sum(os.lstat(Path(folder, name)).st_size for folder, _, names in os.walk(self._root) for name in names)
+
+    def _failure_path(self, key: str) -> Path:
+        return self._root / "failures" / f"{key}.json"
+
+    def _intact(self, key: str, generation: int) -> Record | None:
+        record = self.records.read(key, generation)
+        return record if record and all(map(self.objects.holds, record.outputs.values())) else None
+
+    def _computed(self, compute: Callable[[Path], dict[str, Any]]) -> tuple[dict[str, str], dict[str, Any]]:
         scratch = self._root / "scratch" / uuid.uuid4().hex
         scratch.mkdir(parents=True)
         try:
             started = time.monotonic()
             facts = compute(scratch) | {"duration_s": round(time.monotonic() - started, 3)}
             files = sorted(path for path in scratch.rglob("*") if path.is_file())
-            outputs = {path.relative_to(scratch).as_posix(): self.objects.add(path) for path in files}
+            return {path.relative_to(scratch).as_posix(): self.objects.add(path) for path in files}, facts
         finally:
             shutil.rmtree(scratch)
-        return self.records.add(Record(request, outputs, facts, generation)), True

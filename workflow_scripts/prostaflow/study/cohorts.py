@@ -55,8 +55,9 @@ def natural_order(text: str) -> tuple[list[str], str]:
 
 
 def resolve_path(folder: Path, typed: str) -> str:
-    """Tables written on Windows have backslashes."""
-    return os.path.join(folder, os.path.expanduser(typed.replace("\\", "/")))
+    """Relative to the working folder if within it, so that the folder can move with its data and results."""
+    path = os.path.join(folder, os.path.expanduser(typed.replace("\\", "/")))  # Windows writes backslashes
+    return path.removeprefix(os.getcwd() + os.sep)
 
 
 def load_cohort(name: str, settings: CohortSettings, task: str, study_folder: Path, paths: ResultPaths) -> Cohort:

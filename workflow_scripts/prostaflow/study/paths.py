@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 DEFAULT_STORE = ".store"
 PLAN_FOLDER = ".snakemake/prostaflow"
+FINAL_JOBS = ("aggregate", "paper")
 TABLES = ("cases.csv", "summary.csv", "summary.md")
 FIGURE_FILES = ("figure3.png", "figure3.pdf")
 _PAPER_TABLES: dict[str | None, tuple[str, ...]] = {
@@ -27,10 +28,11 @@ class ResultPaths:
     """`run` is MODEL/SETUP/foldK, and `job` is a rule's name followed by its wildcards."""
 
     study: str
+    results: str = "results"
 
     @property
     def root(self) -> str:
-        return f"results/{self.study}"
+        return f"{self.results}/{self.study}"
 
     @property
     def splits(self) -> str:
@@ -105,6 +107,9 @@ class ResultPaths:
 
     def ticket(self, digest: str) -> str:
         return f"{PLAN_FOLDER}/{self.study}/tickets/{digest}.json"
+
+    def lookup(self, job: str) -> str:
+        return f"{PLAN_FOLDER}/{self.study}/lookups/{job}.json"
 
     def plan(self, digest: str) -> str:
         return f"{PLAN_FOLDER}/{self.study}/plans/{digest}.json"

@@ -13,14 +13,14 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from prostaflow.store.files import digest_json, write_json
+from prostaflow.store.files import digest_json, read_json, write_json
 from prostaflow.store.objects import Objects
-from prostaflow.study.paths import ResultPaths
+from prostaflow.study.paths import FINAL_JOBS, ResultPaths
 from prostaflow.study.staleness import Results
-from prostaflow.study.tickets import digest_step_sources
+from prostaflow.study.tickets import Ticket
 
 PLAN_VARIABLE = "PROSTAFLOW_PLAN"
-_FINAL_JOBS = ("aggregate", "paper")
+Wildcards = Mapping[str, str]
 
 
 @dataclass(frozen=True)
@@ -29,29 +29,40 @@ class Plan:
     store: str
     paper: str | None
     jobs: dict[str, dict[str, Any]]
-    """Each job's ticket, needs and environment."""
+    """Each job's ticket, needs and environment, after those of the jobs that it needs."""
     stale: list[str]
 
     @property
     def paths(self) -> ResultPaths:
         return ResultPaths(self.study)
 
-    def ticket(self, job: str) -> Callable[[Mapping[str, str]], str]:
-        """`job` is a job's name with wildcards, here and below."""
-        return lambda wildcards: str(self._job(job, wildcards)["ticket"])
+    def job(self, pattern: str, wildcards: Wildcards) -> dict[str, Any]:
+        """`pattern` is a job's name with wildcards, here and below."""
+        name = pattern.format(**dict(wildcards.items()))
+        if name not in self.jobs:
+            sys.exit(f"Error: the study `{self.study}` has no {name}. Check the target's model, setup and fold.")
+        return self.jobs[name] | {"name": name}
 
-    def needs(self, job: str) -> Callable[[Mapping[str, str]], Iterable[str]]:
-        return lambda wildcards: [self.paths.receipt(name) for name in self._job(job, wildcards)["needs"]]
+    def ticket(self, pattern: str) -> Callable[[Wildcards], str]:
+        return lambda wildcards: str(self.job(pattern, wildcards)["ticket"])
 
-    def environment(self, job: str) -> Callable[[Mapping[str, str]], str]:
-        return lambda wildcards: f"../envs/{self._job(job, wildcards)['environment']}.yaml"
+    def needs(self, pattern: str) -> Callable[[Wildcards], Iterable[str]]:
+        return lambda wildcards: [self.paths.receipt(name) for name in self.job(pattern, wildcards)["needs"]]
+
+    def environment(self, pattern: str) -> Callable[[Wildcards], str]:
+        return lambda wildcards: f"../envs/{self.job(pattern, wildcards)['environment']}.yaml"
 
     def final_receipts(self) -> list[str]:
-        return [self.paths.receipt(job) for job in _FINAL_JOBS if job in self.jobs]
+        return [self.paths.receipt(job) for job in FINAL_JOBS if job in self.jobs]
 
-    def withdraw_outdated(self) -> None:
-        """Once a run starts, old tables and the runs of dropped models or folds must not pass for current."""
-        kept = self.jobs.keys() - set(_FINAL_JOBS) if self.stale else self.jobs.keys()
+    def start(self, forced: list[str]) -> None:
+        """Note which jobs must go past the store, and withdraw old tables and the runs of dropped models or folds."""
+        write_json(_forced_path(), forced)
+        outdated = {*self.stale, *forced}
+        for name, job in self.jobs.items():
+            if outdated.intersection(job["needs"]):
+                outdated.add(name)
+        kept = self.jobs.keys() - outdated.intersection(FINAL_JOBS)
         Results(self.paths).withdraw_all_but(kept, Objects(Path(self.store)))
 
     def show_summary(self, to_stderr: bool = False) -> None:
@@ -59,12 +70,6 @@ class Plan:
         if Path(self.paths.receipt("aggregate")).exists() and summary.exists():
             text = summary.read_text(encoding="utf-8")
             print(f"\n{text}\nAll results are in {self.paths.root}\n", file=sys.stderr if to_stderr else sys.stdout)
-
-    def _job(self, job: str, wildcards: Mapping[str, str]) -> dict[str, Any]:
-        name = job.format(**dict(wildcards.items()))
-        if name not in self.jobs:
-            sys.exit(f"Error: the study `{self.study}` has no {name}. Check the target's model, setup and fold.")
-        return self.jobs[name]
 
 
 def make_plan(study_file: Path, overrides: Mapping[str, Any]) -> Plan:
@@ -75,24 +80,17 @@ def make_plan(study_file: Path, overrides: Mapping[str, Any]) -> Plan:
     study = load_study(study_file, overrides)
     results, jobs, stale = Results(study.paths), {}, []
     for job in plan_jobs(study):
-        work = {"job": job.name, "units": [vars(unit) for unit in job.units]}
-        digest = digest_json([work, list({unit.step: unit.code() for unit in job.units}.values())])
-        ticket = study.paths.ticket(digest)
-        reason = results.why_stale(job.name, digest)
-        about = {"digest": digest, "sources": digest_step_sources(job.units), "store": study.store}
-        _issue(Path(ticket), {**about, "receipt": study.paths.receipt(job.name), **work}, reason)
-        if reason:
+        ticket = Ticket.issue(job, study.paths, study.store)
+        path = study.paths.ticket(ticket.digest)
+        # The time makes each ticket differ, as Snakemake ignores a newer input that has the same checksum.
+        write_json(Path(path), ticket.as_json() | {"issued": time.time()})
+        if results.why_stale(job.name, ticket.digest):
             stale.append(job.name)
-        jobs[job.name] = {"ticket": ticket, "needs": job.needs, "environment": job.environment}
+        else:
+            os.utime(path, (1, 1))  # older than any result, so that it starts nothing
+        jobs[job.name] = {"ticket": path, "needs": job.needs, "environment": job.environment, "gpu": job.wants_gpu}
     results.remember_digests()
     return Plan(study.settings.name, study.store, study.settings.paper, jobs, stale)
-
-
-def _issue(path: Path, ticket: dict[str, Any], reason: str | None) -> None:
-    # The time makes each ticket differ, as Snakemake ignores a newer input that has the same checksum.
-    write_json(path, {"reason": reason, "issued": time.time(), **ticket})
-    if not reason:
-        os.utime(path, (1, 1))  # older than any result, so that it starts nothing
 
 
 def publish(plan: Plan) -> None:
@@ -104,3 +102,11 @@ def publish(plan: Plan) -> None:
 
 def read_published() -> Plan:
     return Plan(**json.loads(Path(os.environ[PLAN_VARIABLE]).read_bytes()))
+
+
+def is_forced(job: str) -> bool:
+    return PLAN_VARIABLE in os.environ and job in (read_json(_forced_path()) or [])
+
+
+def _forced_path() -> Path:
+    return Path(os.environ[PLAN_VARIABLE]).with_suffix(".forced.json")

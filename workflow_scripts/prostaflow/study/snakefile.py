@@ -7,6 +7,9 @@ from typing import Any
 
 from prostaflow.errors import UserError
 from prostaflow.study.plan import Plan, make_plan, publish, read_published
+from prostaflow.study.resources import Resources
+
+_SITE_SETTINGS = ("slurm_partition", "gpu_partition", "gpu_type")
 
 
 def open_plan(workflow: Any) -> Plan:
@@ -18,7 +21,7 @@ def open_plan(workflow: Any) -> Plan:
         if len(files) > 1:
             raise UserError("give one --configfile: a study is one file.")
         plan = make_plan(files[0], workflow.config_settings.config or {})
-    except UserError as error:
+    except (UserError, OSError) as error:
         sys.exit(f"Error: {error}")
     publish(plan)
     if not plan.stale:
@@ -26,10 +29,23 @@ def open_plan(workflow: Any) -> Plan:
     return plan
 
 
-def step_command(workflow: Any) -> str:
-    """The one shell command of every rule."""
+def forced_jobs(workflow: Any, plan: Plan) -> list[str]:
+    """Those that -f, -F or -R name. The jobs after them run too, but may use the store."""
+    forced = {
+        str(path) for job in workflow.dag.needrun_jobs() if workflow.dag.reason(job).forced for path in job.output
+    }
+    return [name for name in plan.jobs if plan.paths.receipt(name) in forced]
+
+
+def open_resources(workflow: Any, plan: Plan) -> Resources:
+    defaults = dict((workflow.resource_settings.default_resources or {}).items())
+    site = {name: str(defaults[name].raw).strip("'\"") for name in _SITE_SETTINGS if name in defaults}
+    return Resources(plan, site, workflow.is_main_process)
+
+
+def steps_command(workflow: Any) -> str:
+    """How every rule starts Python on the steps."""
     uses_conda = any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method)
     source = shlex.quote(str(Path(__file__).parents[2]))
     python = f"PYTHONPATH={source} python" if uses_conda else shlex.quote(sys.executable)
-    python = python.replace("{", "{{").replace("}", "}}")
-    return python + " -P -m prostaflow.steps {input.ticket:q} {threads} 2>&1 | tee {log:q}"
+    return python.replace("{", "{{").replace("}", "}}") + " -P -m prostaflow.steps"

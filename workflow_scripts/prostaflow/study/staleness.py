@@ -2,22 +2,18 @@
 
 import os
 from collections.abc import Iterable
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from prostaflow.store.digest_cache import DigestCache
-from prostaflow.store.files import read_json
 from prostaflow.store.objects import Objects
 from prostaflow.study.paths import ResultPaths
-from prostaflow.study.tickets import RECEIPT_FORMAT, digest_source
+from prostaflow.study.receipts import Receipt
+from prostaflow.study.tickets import digest_parts
 
-
-def read_receipt(path: Path) -> dict[str, Any] | None:
-    receipt = read_json(path)
-    is_whole = isinstance(receipt, dict) and receipt.keys() >= {"format", "ticket", "inputs", "outputs"}
-    return receipt if is_whole and receipt["format"] == RECEIPT_FORMAT else None
+NOT_RUN = "it has not run"
+REPLANNED = "its cases, settings, code or libraries changed"
+_FOLDER_MARK = ".snakemake_timestamp"
 
 
 class Results:
@@ -25,36 +21,39 @@ class Results:
 
     def __init__(self, paths: ResultPaths) -> None:
         self._paths = paths
-        self._digests = DigestCache(Path(paths.digest_cache))
-        self._digest = cache(self._digest_or_none)
+        self._cache = DigestCache(Path(paths.digest_cache))
+        self.digests = cache(self._digests_or_none)
 
-    def why_stale(self, job: str, ticket_digest: str) -> str | None:
-        receipt = read_receipt(Path(self._paths.receipt(job)))
+    def receipt(self, job: str) -> Receipt | None:
+        return Receipt.read(Path(self._paths.receipt(job)))
+
+    def why_stale(self, job: str, job_digest: str) -> str | None:
+        receipt = self.receipt(job)
         if receipt is None:
-            return "it has not run"
-        if receipt["ticket"] != ticket_digest:
-            return "its cases, settings, code or libraries changed"
-        for path, digest in (receipt["inputs"] | receipt["outputs"]).items():
-            if self._digest(path) != digest:
-                return f"{path} {'changed' if self._digest(path) else 'is missing'}"
+            return NOT_RUN
+        if receipt.ticket != job_digest:
+            return REPLANNED
+        for path, digests in receipt.files.items():
+            if self.digests(path) != digests:
+                return f"{path} {'is missing' if self.digests(path) is None else 'changed'}"
         return None
 
     def remember_digests(self) -> None:
-        self._digests.save()
+        self._cache.save()
 
     def withdraw_all_but(self, kept_jobs: Iterable[str], objects: Objects) -> None:
         """Remove other jobs' results, lest they pass for current. A file that the store cannot give back stays."""
         kept = {Path(self._paths.receipt(job)) for job in kept_jobs}
         for path in set(Path(self._paths.receipts).rglob("*.json")) - kept:
-            receipt = read_receipt(path)
-            for output, digest in receipt["outputs"].items() if receipt else ():
-                if self._is_result(output) and self._digest(output) == digest and objects.holds(digest):
-                    self._remove(Path(output))
+            if receipt := Receipt.read(path):
+                for output in filter(self._is_result, receipt.outputs):
+                    if self.digests(output) == receipt.files[output] and objects.holds(receipt.files[output][0]):
+                        self._remove(Path(output))
             self._remove(path)
 
-    def _digest_or_none(self, path: str) -> str | None:
+    def _digests_or_none(self, path: str) -> list[str] | None:
         try:
-            return digest_source(path, self._digests.digest)
+            return digest_parts(path, self._cache.digest)
         except OSError:  # the job will say what is wrong
             return None
 
@@ -62,10 +61,9 @@ class Results:
         return Path(os.path.normpath(path)).is_relative_to(self._paths.root)
 
     def _remove(self, path: Path) -> None:
-        path.unlink()
+        path.unlink(missing_ok=True)
         for folder in path.parents:
-            if folder == Path(self._paths.root) or set(os.listdir(folder)) - {".snakemake_timestamp"}:
+            if folder == Path(self._paths.root) or not folder.is_dir() or set(os.listdir(folder)) - {_FOLDER_MARK}:
                 break
-            with suppress(FileNotFoundError):
-                (folder / ".snakemake_timestamp").unlink()
+            (folder / _FOLDER_MARK).unlink(missing_ok=True)
             folder.rmdir()

@@ -8,6 +8,7 @@ from typing import Any
 
 from prostaflow.errors import UserError
 from prostaflow.learning.recipes import ZNET_FRAMES
+from prostaflow.store.files import digest_json
 from prostaflow.study.cohorts import Case, Cohort, load_cohort, resolve_path
 from prostaflow.study.models import Model, resolve_model
 from prostaflow.study.paths import DEFAULT_STORE, ResultPaths
@@ -26,9 +27,19 @@ class Study:
     """Those that some setup or model uses."""
     models: dict[str, Model | None]
     """None is the control that has no network."""
+    patient_of: dict[Case, int]
     splits: list[Split]
     pretraining: dict[str, list[Case]]
     """The cases that pre-train each model that has `pretrain`."""
+
+    def digest(self) -> str:
+        """Of what the user declared, whatever this release makes of it."""
+        settings = self.settings.model_dump(exclude={"store"}, exclude_unset=True)
+        cases = {
+            name: [(case.id, case.patient, case.fold, case.series, case.files) for case in cohort.cases]
+            for name, cohort in self.cohorts.items()
+        }
+        return digest_json([settings, cases])
 
     @property
     def is_synthetic(self) -> bool:
@@ -72,7 +83,7 @@ def _load(path: Path, overrides: Mapping[str, Any]) -> Study:
         name: pretraining_cases(name, cohorts[cohort], splits, patient_of) for name, cohort in pretrain.items()
     }
     used = {name: cohort for name, cohort in cohorts.items() if name in in_setups or name in pretrain.values()}
-    return Study(settings, paths, store, used, models, splits, pretraining)
+    return Study(settings, paths, store, used, models, patient_of, splits, pretraining)
 
 
 def _require_papers_models(settings: StudySettings, models: Mapping[str, Model | None]) -> None:

@@ -1,14 +1,15 @@
-"""What passes between the scheduler and a job: a ticket that says what to do, and a receipt of what was done."""
+"""What the scheduler hands a job: its units, and where to keep and report their results."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
 from prostaflow.imaging.sources import source_files
 from prostaflow.store.code import describe_code, digest_sources
 from prostaflow.store.files import digest_json
-
-RECEIPT_FORMAT = 1
+from prostaflow.study.paths import ResultPaths
 
 
 @dataclass(frozen=True)
@@ -27,11 +28,13 @@ class Unit:
     """What the step imports by name, as its source does not show it."""
 
     @property
-    def module(self) -> str:
-        return f"prostaflow.steps.{self.step}"
+    def modules(self) -> tuple[str, ...]:
+        return (f"prostaflow.steps.{self.step}", *self.imports)
 
-    def code(self) -> dict[str, Any]:
-        return describe_code((self.module, *self.imports))
+    def request(self, digest_input: Callable[[str], str]) -> dict[str, Any]:
+        """All that the unit's key covers."""
+        inputs = {role: digest_input(path) for role, path in self.inputs.items()}
+        return {"step": self.step, "inputs": inputs, "settings": self.settings, **describe_code(self.modules)}
 
 
 @dataclass(frozen=True)
@@ -42,13 +45,55 @@ class Job:
     """The jobs that must finish first."""
     units: list[Unit]
     environment: str = "imaging"
+    wants_gpu: bool = False
+    declared: str | None = None
+    """On the job that makes the tables: a digest of the study as the user wrote it."""
+
+    def as_json(self) -> dict[str, Any]:
+        return vars(self) | {"units": [vars(unit) for unit in self.units]}
+
+    def digest(self) -> str:
+        """Changes with anything but the inputs' bytes."""
+        return digest_json([self.as_json(), [describe_code(modules) for modules in self._modules()]])
+
+    def digest_sources(self) -> str:
+        return digest_json([digest_sources(modules) for modules in self._modules()])
+
+    def _modules(self) -> list[tuple[str, ...]]:
+        return sorted({unit.modules for unit in self.units})
 
 
-def digest_step_sources(units: list[Unit]) -> str:
-    return digest_json(sorted({digest_sources((unit.module, *unit.imports)) for unit in units}))
+@dataclass(frozen=True)
+class Ticket:
+    job: Job
+    paths: ResultPaths
+    store: str
+    digest: str
+    """The job's, as the scheduler found it; likewise `sources`."""
+    sources: str
+
+    @classmethod
+    def issue(cls, job: Job, paths: ResultPaths, store: str) -> Self:
+        return cls(job, paths, store, job.digest(), job.digest_sources())
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        stored = json.loads(path.read_bytes())
+        job = Job(**stored["job"] | {"units": [Unit(**unit) for unit in stored["job"]["units"]]})
+        return cls(job, ResultPaths(**stored["paths"]), stored["store"], stored["digest"], stored["sources"])
+
+    def as_json(self) -> dict[str, Any]:
+        return vars(self) | {"job": self.job.as_json(), "paths": vars(self.paths)}
+
+
+def digest_parts(path: str, digest_file: Callable[[str], str]) -> list[str]:
+    """Of each file in a folder, or of a header and its data, whatever their names."""
+    return sorted(map(digest_file, source_files(path)))
+
+
+def joined_digest(parts: list[str]) -> str:
+    return parts[0] if len(parts) == 1 else digest_json(parts)
 
 
 def digest_source(path: str, digest_file: Callable[[str], str]) -> str:
-    """A file's own digest, or for a folder or a header with its data, one that ignores the files' names."""
-    files = source_files(path)
-    return digest_file(path) if files == [path] else digest_json(sorted(map(digest_file, files)))
+    return joined_digest(digest_parts(path, digest_file))

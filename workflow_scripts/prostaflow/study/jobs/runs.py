@@ -47,7 +47,7 @@ class Run:
                 Unit("infer", inputs, settings, {"probability.npy": self._probability(case)}, str(case), imports)
             )
         needs = [f"train/{self.name}", *sorted({prepare_job_name(model, case.cohort) for case in self.split.test})]
-        return Job(f"infer/{self.name}", needs, units, model.network.backend)
+        return Job(f"infer/{self.name}", needs, units, model.network.backend, wants_gpu=not model.recipe.is_control)
 
     def _postprocess(self, model: Model) -> Job:
         settings = {"preparation": asdict(model.preparation), "postprocessing": asdict(model.postprocessing)}

@@ -66,4 +66,4 @@ def _job(
         Unit("train", inputs, settings, outputs, job, engine_imports(model)),
         Unit("describe_model", {}, description, {"model.json": paths.model_file(folder, "model.json")}, job),
     ]
-    return Job(job, needs, units, model.network.backend)
+    return Job(job, needs, units, model.network.backend, wants_gpu=not model.recipe.is_control)

@@ -42,4 +42,4 @@ def _aggregate_job(study: Study, runs: list[Run]) -> Job:
     }
     inputs = {run.name: study.paths.scores(run.name) for run in runs}
     unit = Unit("aggregate", inputs, settings, {name: study.paths.table(name) for name in TABLES})
-    return Job("aggregate", [f"score/{run.name}" for run in runs], [unit])
+    return Job("aggregate", [f"score/{run.name}" for run in runs], [unit], declared=study.digest())

@@ -1,0 +1,38 @@
+"""Write the conda environments from the pins in constraints.txt."""
+
+from pathlib import Path
+
+FOLDER = Path(__file__).parent
+PYTHON = "3.11"
+_LEARNING = ("numpy", "safetensors", "keras")
+PACKAGES = {
+    "imaging": (
+        "numpy",
+        "safetensors",
+        "scipy",
+        "scikit-image",
+        "nibabel",
+        "pydicom",
+        "pillow",
+        "simpleitk",
+        "matplotlib",
+    ),
+    "torch": (*_LEARNING, "torch"),
+    "tensorflow": (*_LEARNING, "tensorflow[and-cuda]"),
+    "jax": (*_LEARNING, "jax[cuda12]", "jaxlib"),
+}
+
+
+def environment(name: str) -> str:
+    lines = (FOLDER.parent / "constraints.txt").read_text().splitlines()
+    pins = dict(line.split("==") for line in lines if "==" in line)
+    packages = "".join(f"      - {package}=={pins[package.partition('[')[0]]}\n" for package in PACKAGES[name])
+    return (
+        "# Written by `make envs` from constraints.txt.\n"
+        f"channels:\n  - conda-forge\ndependencies:\n  - python={PYTHON}\n  - pip\n  - pip:\n{packages}"
+    )
+
+
+if __name__ == "__main__":
+    for each in PACKAGES:
+        (FOLDER / f"{each}.yaml").write_text(environment(each))

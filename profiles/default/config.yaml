@@ -1,0 +1,3 @@
+# Snakemake loads this beside any other profile.
+keep-going: true # one fold's failure does not stop the others
+rerun-incomplete: true # what a killed run left is made again, mostly from the store

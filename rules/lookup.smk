@@ -1,0 +1,14 @@
+rule lookup:
+    """Ask the store for a job's result, in that job's environment, so that a stored result never waits for a GPU."""
+    input:
+        ticket=plan.ticket("{job}"),
+        needs=plan.needs("{job}"),
+    output:
+        paths.lookup("{job}"),
+    log:
+        paths.log("lookup/{job}"),
+    localrule: True
+    conda:
+        plan.environment("{job}")
+    shell:
+        STEPS + " look-up {input.ticket:q} 2>&1 | tee {log:q}"

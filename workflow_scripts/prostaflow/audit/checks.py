@@ -1,0 +1,147 @@
+"""The audit: every file rehashed, no patient on both sides, the tables rebuilt."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from prostaflow.audit.chain import Chain, Link
+from prostaflow.imaging.fingerprints import same_scans
+from prostaflow.imaging.sources import source_files
+from prostaflow.steps import aggregate
+from prostaflow.store.code import code_differences
+from prostaflow.store.files import digest_file
+from prostaflow.store.records import Record
+from prostaflow.store.store import Store
+from prostaflow.study.cohorts import Case
+from prostaflow.study.receipts import Receipt
+from prostaflow.study.study import Study
+from prostaflow.study.tickets import joined_digest
+
+
+@dataclass(frozen=True)
+class Finding:
+    text: str
+    is_fault: bool = True
+
+
+class Audit:
+    """It follows the receipts, not the plan, so that it can judge results that other code made."""
+
+    def __init__(self, study: Study) -> None:
+        self.study, self.store = study, Store(Path(study.store))
+        self._digest = cache(digest_file)
+        self._unreadable: list[str] = []
+        self.chain = Chain(self._receipts())
+        self.records = {link: record for link in self.chain.links if (record := link.record(self.store.records))}
+
+    def findings(self) -> list[Finding]:
+        faults = [f"{path} is missing or damaged. Finish the study with `prostaflow run`." for path in self._unreadable]
+        faults += [*self._declaration(), *self._files(), *self._store(), *self._strays()]
+        findings = [Finding(text) for text in dict.fromkeys(faults)]
+        if not findings:  # the rest would only repeat them
+            findings += [*map(Finding, self._leaks()), *self._rebuilt_tables()]
+        others = dict.fromkeys(words for record in self.records.values() for words in code_differences(record.request))
+        return findings + [Finding(f"made with {words}", is_fault=False) for words in others]
+
+    def _receipts(self) -> Iterator[Receipt]:
+        waiting = ["aggregate", "paper"] if self.study.settings.paper else ["aggregate"]
+        seen = set(waiting)
+        for job in waiting:
+            if receipt := Receipt.read(Path(self.study.paths.receipt(job))):
+                yield receipt
+                waiting += [need for need in receipt.needs if need not in seen]
+                seen.update(receipt.needs)
+            else:
+                self._unreadable.append(self.study.paths.receipt(job))
+
+    def _declaration(self) -> Iterator[str]:
+        if (receipt := self.chain.receipts.get("aggregate")) and receipt.declared != self.study.digest():
+            tables = "".join(
+                f" or {cohort.settings.cases}" for cohort in self.study.cohorts.values() if cohort.settings.cases
+            )
+            yield f"the study file{tables} has changed since the results were made. See `prostaflow status`."
+
+    def _files(self) -> Iterator[str]:
+        expected = {
+            (path, tuple(digests))
+            for receipt in self.chain.receipts.values()
+            for path, digests in receipt.files.items()
+        }
+        for path, digests in sorted(expected):
+            found = {file: self._digest(file) for file in source_files(path) if os.path.isfile(file)}
+            surplus = Counter(found.values()) - Counter(digests)
+            yield from (
+                f"{file} is altered or added" if os.path.isdir(path) else f"{file} is altered"
+                for file in found
+                if surplus[found[file]]
+            )
+            if len(found) < len(digests):
+                yield (
+                    f"{path} lacks {len(digests) - len(found)} of its {len(digests)} files"
+                    if found
+                    else f"{path} is missing"
+                )
+
+    def _store(self) -> Iterator[str]:
+        for link in self.chain.links:
+            record, path = self.records.get(link), self.store.records.path(link.entry.key, link.entry.generation)
+            if record is None:
+                yield f"{path}, a record of {link.receipt.job}, is missing or damaged"
+            elif not _agree(link, record):
+                yield f"{self.study.paths.receipt(link.receipt.job)} does not agree with {path}"
+            else:
+                for name, digest in record.outputs.items():
+                    stored = self.store.objects.path(digest)
+                    if not stored.is_file() or self._digest(str(stored)) != digest:
+                        yield f"{stored}, the store's copy of {link.entry.outputs[name]}, is missing or altered"
+
+    def _strays(self) -> Iterator[str]:
+        """A file among the runs that no step made could be taken for a result."""
+        made = {Path(path) for receipt in self.chain.receipts.values() for path in receipt.outputs}
+        for path in sorted(Path(self.study.paths.run("")).rglob("[!.]*")) if not self._unreadable else ():
+            if path.is_file() and path not in made:
+                yield f"{path} was not made by this study"
+
+    def _leaks(self) -> Iterator[str]:
+        """Judged from the files that each training really read, not from splits.csv."""
+        paths, patient_of = self.study.paths, self.study.patient_of
+        cases = [case for cohort in self.study.cohorts.values() for case in cohort.cases]
+        by_image = {paths.converted(case.cohort, case.id, "image.nii.gz"): case for case in cases}
+        by_mask = {paths.converted(case.cohort, case.id, "mask.nii.gz"): case for case in cases}
+        fingerprints = np.stack([np.load(paths.converted(case.cohort, case.id, "fingerprint.npy")) for case in cases])
+        twins = {(cases[a], cases[b]) for pair in same_scans(fingerprints) for a, b in (pair, pair[::-1])}
+        for job, receipt in self.chain.receipts.items():
+            if job.startswith("train/"):
+                run = job.removeprefix("train/")
+                sources = self.chain.sources(Link(receipt, receipt.entries[0]))
+                learned = {by_image[path] for path in sources if path in by_image}
+                tested = {by_mask[path] for path in self.chain.receipts[f"score/{run}"].files if path in by_mask}
+                patients: dict[int, Case] = {patient_of[case]: case for case in tested}
+                leaks = {(case, patients[patient_of[case]]) for case in learned if patient_of[case] in patients}
+                leaks |= {(a, b) for a, b in twins if a in learned and b in tested}
+                yield from sorted(f"{run} learned from {a} and is tested on {b}: one patient" for a, b in leaks)
+
+    def _rebuilt_tables(self) -> Iterator[Finding]:
+        (link,) = (link for link in self.chain.links if link.receipt.job == "aggregate")
+        record = self.records[link]
+        with TemporaryDirectory() as out:
+            aggregate.run(
+                {role: Path(path) for role, path in link.entry.inputs.items()}, record.request["settings"], Path(out)
+            )
+            for name, path in link.entry.outputs.items():
+                if digest_file(Path(out, name)) != record.outputs[name]:
+                    is_same_code = not code_differences(record.request)
+                    yield Finding(f"{path} is not what this code makes of the per-case scores", is_fault=is_same_code)
+
+
+def _agree(link: Link, record: Record) -> bool:
+    def digests(paths: dict[str, str]) -> dict[str, str]:
+        return {name: joined_digest(link.receipt.files[path]) for name, path in paths.items()}
+
+    return (digests(link.entry.inputs), digests(link.entry.outputs)) == (record.request["inputs"], record.outputs)

@@ -1,0 +1,107 @@
+"""A study for a reviewer: an RO-Crate of settings, splits, records, tables and models, without scans or real ids."""
+
+import shutil
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from rocrate.rocrate import ROCrate
+
+from prostaflow.audit.checks import Audit
+from prostaflow.audit.crate import MANIFEST, write_manifest
+from prostaflow.audit.pseudonyms import Pseudonyms
+from prostaflow.errors import UserError
+from prostaflow.report.csv_files import read_csv, write_csv
+from prostaflow.scoring.columns import METRICS
+from prostaflow.store.files import unique_sibling, write_json
+from prostaflow.study.paths import paper_table_files
+from prostaflow.study.study import Study
+
+# Only these steps' settings are sure to hold no id, path or UID. The others' follow from settings.json and splits.csv.
+_PLAIN_SETTINGS = ("prepare", "train", "describe_model", "infer", "postprocess", "aggregate")
+
+
+def mapping_path(crate: Path) -> Path:
+    return crate.with_name(f"{crate.name}.pseudonyms.csv")
+
+
+def export(audit: Audit, crate: Path) -> None:
+    for path in (crate, mapping_path(crate)):
+        if path.exists():
+            raise UserError(f"{path} exists, and an export overwrites nothing. Choose another name.")
+    names, draft = Pseudonyms(audit.study), unique_sibling(crate)
+    (draft / "tables").mkdir(parents=True)
+    try:
+        write_json(draft / "settings.json", _settings(audit.study), indent=1)
+        write_json(draft / "records.json", list(_records(audit, names)), indent=1)
+        _write_results(audit, names, draft)
+        _write_metadata(audit.study, draft)
+        write_manifest(draft)
+        mapping_path(crate).touch(mode=0o600)
+        write_csv(mapping_path(crate), names.mapping())
+        draft.rename(crate)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _settings(study: Study) -> dict[str, Any]:
+    """Without what may name a person or a place: paths, `where`, `exclude` and `holdout`, which splits.csv shows."""
+    cohort_keys = {"layout", "scanner", "patients", "labels", "reverse_masks", "stands_for"}
+    given = study.settings
+    return given.model_dump(exclude={"store", "cohorts", "setups"}) | {
+        "cohorts": {name: cohort.settings.model_dump(include=cohort_keys) for name, cohort in study.cohorts.items()},
+        "setups": {name: setup.model_dump(exclude={"holdout"}) for name, setup in given.setups.items()},
+        "resolved_models": {name: model.flat_settings() for name, model in study.networks.items()},
+    }
+
+
+def _records(audit: Audit, names: Pseudonyms) -> Iterator[dict[str, Any]]:
+    entries = []
+    for link, record in audit.records.items():
+        request, files = record.request, link.receipt.files
+        entries.append(
+            asdict(record)
+            | {
+                "job": link.receipt.job,
+                "key": record.key,
+                "request": request
+                | {
+                    "inputs": dict(
+                        sorted((names.path(path), request["inputs"][role]) for role, path in link.entry.inputs.items())
+                    ),
+                    "settings": request["settings"] if request["step"] in _PLAIN_SETTINGS else "withheld",
+                },
+                "outputs": {names.path(path): files[path][0] for path in link.entry.outputs.values()},
+            }
+        )
+    yield from sorted(entries, key=lambda entry: (entry["job"], entry["key"]))
+
+
+def _write_results(audit: Audit, names: Pseudonyms, crate: Path) -> None:
+    paths = audit.study.paths
+    for source, number_columns in ((paths.splits, ()), (paths.table("cases.csv"), METRICS)):
+        rows = [names.row(row) for row in read_csv(Path(source), number_columns)]
+        # The order of the rows would give away the order of the ids.
+        write_csv(crate / names.path(source), sorted(rows, key=lambda row: row["case"]), decimals=4)
+    copied = [
+        paths.table(name) for name in ("summary.csv", "summary.md", *paper_table_files(audit.study.settings.paper))
+    ]
+    for job, receipt in audit.chain.receipts.items():
+        copied += receipt.outputs if job.startswith(("train/", "pretrain/")) else []
+    for source in copied:
+        (crate / names.path(source)).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, crate / names.path(source))
+
+
+def _write_metadata(study: Study, folder: Path) -> None:
+    crate = ROCrate()
+    crate.name = study.settings.name
+    crate.description = (
+        "A prostaflow study without its scans. Case ids, patient ids and paths are pseudonyms. "
+        f"`prostaflow verify` checks it against {MANIFEST}."
+    )
+    files = [path.relative_to(folder).as_posix() for path in sorted(folder.rglob("*")) if path.is_file()]
+    for name in (*files, MANIFEST):
+        crate.add_file(folder / name, name)
+    crate.metadata.write(folder)

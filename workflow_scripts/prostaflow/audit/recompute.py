@@ -1,0 +1,112 @@
+"""Running chosen steps again, in a scratch folder with an empty store, and comparing."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from math import isnan
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from prostaflow.audit.chain import Chain, describe_hardware
+from prostaflow.audit.checks import Audit, Finding
+from prostaflow.errors import UserError
+from prostaflow.report.csv_files import read_csv
+from prostaflow.scoring.columns import HEADLINE_METRICS
+from prostaflow.store.code import code_differences
+from prostaflow.store.files import write_json
+from prostaflow.store.records import Record, Records
+from prostaflow.study.jobs.workflow import plan_jobs
+from prostaflow.study.paths import FINAL_JOBS, ResultPaths
+from prostaflow.study.receipts import Receipt
+from prostaflow.study.tickets import Job, Ticket
+
+
+def choose_jobs(audit: Audit, pattern: str) -> set[str]:
+    """A pattern may name a rule (train), a run (MODEL/SETUP/foldK), a model, or both (train/MODEL/*)."""
+    names = [job.name for job in plan_jobs(audit.study)]
+    globs = (pattern.rstrip("/"), f"{pattern.rstrip('/')}/*")
+    chosen = {
+        name
+        for name in names
+        for text in (name, name.partition("/")[2])
+        if any(fnmatchcase(text, glob) for glob in globs)
+    }
+    if not chosen:
+        example = next(name for name in names if name.startswith("score/")).removeprefix("score/")
+        raise UserError(f"--recompute: no step matches {pattern!r}. Try `score`, `{example}` or `'*'`.")
+    return chosen
+
+
+def recompute(audit: Audit, chosen: set[str]) -> Iterator[Finding]:
+    """Where bytes differ, the steps up to the scores run too, to show how much it matters."""
+    with TemporaryDirectory(prefix="prostaflow-audit-") as scratch:
+        rerun = _Rerun(audit, scratch)
+        for job in plan_jobs(audit.study):
+            follows = job.name not in FINAL_JOBS and rerun.reads_something_new(job)
+            if job.name in chosen or follows:
+                yield rerun.compare(job)
+
+
+class _Rerun:
+    def __init__(self, audit: Audit, scratch: str) -> None:
+        self._audit, self._scratch = audit, scratch
+        self._paths = ResultPaths(audit.study.settings.name, results=os.path.join(scratch, "results"))
+        self._new: set[str] = set()
+        """Results that came out different, or that the study does not have."""
+
+    def reads_something_new(self, job: Job) -> bool:
+        return any(path in self._new for unit in job.units for path in unit.inputs.values())
+
+    def compare(self, job: Job) -> Finding:
+        stored = self._audit.chain.receipts.get(job.name)
+        then = [record for link, record in self._audit.records.items() if link.receipt is stored]
+        follows = self.reads_something_new(job)
+        receipt, now = self._run(job, threads=max((record.facts["threads"] for record in then), default=1))
+        outputs = {os.path.relpath(path, self._scratch): receipt.files[path] for path in receipt.outputs}
+        differing = [path for path, digests in outputs.items() if not stored or stored.files.get(path) != digests]
+        self._new.update(differing)
+        if not differing:
+            return Finding(f"{job.name}: identical", is_fault=False)
+        before, here = ("; ".join(sorted(set(map(describe_hardware, records)))) for records in (then, now))
+        is_same_code = bool(then) and not any(code_differences(record.request) for record in then)
+        text = f"{job.name}: {len(differing)} of {len(outputs)} files differ"
+        if job.name.startswith("score/"):
+            text += f", {_score_differences(Path(differing[0]), Path(self._scratch, differing[0]))}"
+        if not follows:
+            code = "the same" if is_same_code else "other"
+            text += f". Made on {before}; recomputed on {here}, with {code} code and versions"
+        # Equal bytes are promised only for equal inputs, code and hardware.
+        return Finding(text, is_fault=is_same_code and before == here and not follows)
+
+    def _run(self, job: Job, threads: int) -> tuple[Receipt, list[Record]]:
+        units = [
+            replace(
+                unit,
+                inputs={role: self._moved(path) if path in self._new else path for role, path in unit.inputs.items()},
+                outputs={name: self._moved(path) for name, path in unit.outputs.items()},
+            )
+            for unit in job.units
+        ]
+        store, ticket = self._moved("store"), Path(self._moved("ticket.json"))
+        write_json(ticket, Ticket.issue(replace(job, units=units, wants_gpu=False), self._paths, store).as_json())
+        # Its own process, as two frameworks never share one.
+        command = [sys.executable, "-P", "-m", "prostaflow.steps", "run", str(ticket), str(threads)]
+        subprocess.run(command, env=os.environ | {"OMP_NUM_THREADS": str(threads)}, stdout=sys.stderr, check=False)
+        if (receipt := Receipt.read(Path(self._paths.receipt(job.name)))) is None:
+            raise UserError(f"{job.name} could not be recomputed, for the reason above.")
+        return receipt, [record for link in Chain([receipt]).links if (record := link.record(Records(Path(store))))]
+
+    def _moved(self, path: str) -> str:
+        return os.path.join(self._scratch, path)
+
+
+def _score_differences(stored: Path, recomputed: Path) -> str:
+    pairs = list(zip(read_csv(stored, HEADLINE_METRICS), read_csv(recomputed, HEADLINE_METRICS), strict=True))
+    largest = {
+        metric: max((abs(new[metric] - old[metric]) for old, new in pairs if not isnan(old[metric])), default=0)
+        for metric in HEADLINE_METRICS
+    }
+    return "by at most " + ", ".join(f"{difference:.4f} in {metric}" for metric, difference in largest.items())

@@ -1,0 +1,99 @@
+"""How far each run has come, and why a stale one is stale."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from prostaflow.report.tables import Table
+from prostaflow.store.code import code_differences
+from prostaflow.store.files import digest_json
+from prostaflow.store.store import Store
+from prostaflow.study.jobs.workflow import plan_jobs
+from prostaflow.study.paths import FINAL_JOBS
+from prostaflow.study.staleness import NOT_RUN, REPLANNED, Results
+from prostaflow.study.study import Study
+from prostaflow.study.tickets import Job, joined_digest
+
+_RUN_RULES = ("train", "infer", "postprocess", "score")
+
+
+def status(study: Study) -> Table:
+    survey = _Survey(study)
+    runs = [name.removeprefix("score/") for name in survey.jobs if name.startswith("score/")]
+    rows = [[f"pre-training of {name}", *survey.state([f"pretrain/{name}"])] for name in study.pretraining]
+    rows += [[run, *survey.state([f"{rule}/{run}" for rule in _RUN_RULES])] for run in runs]
+    rows.append(["tables", *survey.state(list(FINAL_JOBS))])
+    return Table(
+        ["Run", "State", "Why"],
+        rows,
+        "lll",
+        [f"The store {study.store} holds {survey.store.size_bytes() / 1e6:,.1f} MB."],
+    )
+
+
+class _Survey:
+    def __init__(self, study: Study) -> None:
+        self._results, self.store = Results(study.paths), Store(Path(study.store))
+        self.jobs = {job.name: job for job in plan_jobs(study)}
+        self._own = {name: self._results.why_stale(name, job.digest()) for name, job in self.jobs.items()}
+        # The earliest cause: jobs come after those that they need.
+        self._cause: dict[str, str | None] = {}
+        for name, job in self.jobs.items():
+            inherited = next(filter(None, (self._cause[need] for need in job.needs)), None)
+            own = self._own[name]
+            self._cause[name] = (
+                (self._what_changed(job) if own == REPLANNED else None) or inherited or (own and f"{name}: {own}")
+            )
+
+    def state(self, names: list[str]) -> tuple[str, str]:
+        """Of jobs that follow one another."""
+        names = [name for name in names if name in self.jobs]
+        ran = [name for name in names if self._own[name] != NOT_RUN]
+        if ran and (cause := self._cause[ran[-1]]):
+            return "stale", cause
+        if ran == names:
+            return "done", ""
+        following = next(name for name in names if name not in ran)
+        if progress := self._progress(self.jobs[following]):
+            return "partial", progress
+        return ("partial", f"{following.partition('/')[0]} has not run") if ran else ("missing", "")
+
+    def _progress(self, job: Job) -> str | None:
+        with suppress(FileNotFoundError):
+            key = digest_json(job.units[0].request(self._digest))
+            if reason := self.store.failure(key):
+                return f"failed: {reason}"
+            if self.store.checkpoint_path(key).exists():
+                return "training has a checkpoint"
+        return None
+
+    def _digest(self, path: str) -> str:
+        if (parts := self._results.digests(path)) is None:
+            raise FileNotFoundError(path)
+        return joined_digest(parts)
+
+    def _what_changed(self, job: Job) -> str | None:
+        receipt = self._results.receipt(job.name)
+        if receipt is None or len(receipt.entries) != len(job.units):
+            return f"{job.name}: its cases changed"
+        for unit, entry in zip(job.units, receipt.entries, strict=True):
+            if record := self.store.records.read(entry.key, entry.generation):
+                changes = [
+                    *_changed_settings(record.request["settings"], unit.settings),
+                    *code_differences(record.request),
+                ]
+                if changes:
+                    return f"{job.name}: {'; '.join(changes)}"
+            if entry.inputs.keys() != unit.inputs.keys():
+                return f"{job.name}: its cases changed"
+        return None
+
+
+def _changed_settings(then: Mapping[str, Any], now: Mapping[str, Any]) -> Iterator[str]:
+    for name, value in now.items():
+        old = then.get(name)
+        if isinstance(value, dict) and isinstance(old, dict):
+            yield from _changed_settings(old, value)
+        elif digest_json(old) != digest_json(value):
+            yield f"`{name}` changed" if len(str(value)) > 40 else f"`{name}` was {old} and is {value}"

@@ -1,0 +1,53 @@
+"""What a job leaves among the results: which files it read and wrote, and which records of the store it used."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Self
+
+from prostaflow.store.files import digest_json, read_json, write_json
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One unit."""
+
+    key: str
+    generation: int
+    inputs: dict[str, str]
+    """Paths by role."""
+    outputs: dict[str, str]
+    """Paths by their names in the record."""
+
+
+@dataclass(frozen=True)
+class Receipt:
+    job: str
+    ticket: str | None
+    """The digest of the job as planned; None if the code changed between the plan and the work."""
+    needs: list[str]
+    declared: str | None
+    store: str
+    files: dict[str, list[str]]
+    """The digests of every input and output: several for a DICOM folder, or for a header with its data."""
+    entries: list[Entry]
+
+    @classmethod
+    def read(cls, path: Path) -> Self | None:
+        """None where it is missing or damaged."""
+        stored = read_json(path)
+        if not isinstance(stored, dict) or stored.pop("checksum", None) != digest_json(stored):
+            return None
+        if stored.pop("format") != FORMAT:
+            return None
+        stored["entries"] = [Entry(**entry) for entry in stored["entries"]]
+        return cls(**stored)
+
+    def write(self, path: Path) -> None:
+        stored = {"format": FORMAT, **asdict(self)}
+        write_json(path, stored | {"checksum": digest_json(stored)}, indent=1)
+
+    @property
+    def outputs(self) -> list[str]:
+        return [path for entry in self.entries for path in entry.outputs.values()]
