@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
 
-.PHONY: demo test lint test-faults test-slurm format envs install
+.PHONY: demo test lint test-faults test-slurm format envs docs install
 
 demo: $(INSTALLED)
 	$(BIN)/prostaflow run config.yaml --quiet rules progress
@@ -36,6 +36,9 @@ format: $(INSTALLED)
 
 envs:
 	$(PYTHON) envs/write_envs.py
+
+docs: $(INSTALLED)
+	$(BIN)/python docs/write_settings.py
 
 install: $(INSTALLED)
 

@@ -20,7 +20,7 @@ STUDY = {
 }
 # This Slurm keeps no accounts. One thread a job, here and in the local run, because equal bytes need equal threads.
 OPTIONS = ["--slurm-no-account", "--slurm-status-command=squeue", "--slurm-init-seconds-before-status-checks=2"]
-OPTIONS += ["--seconds-between-status-checks=2", "--max-threads=1"]
+OPTIONS += ["--seconds-between-status-checks=2", "--max-threads=1", "--retries=1"]
 
 
 @pytest.fixture

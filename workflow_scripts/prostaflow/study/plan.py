@@ -1,13 +1,8 @@
-"""The plan that the rules follow.
-
-The scheduling process writes a ticket for each job. A rule takes its ticket as an input, and only a stale job's is
-newer than its results. A job on a cluster node parses the Snakefile again, and only reads the plan.
-"""
+"""The plan that the rules follow. A job on a cluster node parses the Snakefile again, and only reads it."""
 
 import json
 import os
 import sys
-import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -17,7 +12,6 @@ from prostaflow.store.files import digest_json, read_json, write_json
 from prostaflow.store.objects import Objects
 from prostaflow.study.paths import FINAL_JOBS, ResultPaths
 from prostaflow.study.staleness import Results
-from prostaflow.study.tickets import Ticket
 
 PLAN_VARIABLE = "PROSTAFLOW_PLAN"
 Wildcards = Mapping[str, str]
@@ -70,27 +64,6 @@ class Plan:
         if Path(self.paths.receipt("aggregate")).exists() and summary.exists():
             text = summary.read_text(encoding="utf-8")
             print(f"\n{text}\nAll results are in {self.paths.root}\n", file=sys.stderr if to_stderr else sys.stdout)
-
-
-def make_plan(study_file: Path, overrides: Mapping[str, Any]) -> Plan:
-    # Jobs that only read the plan are spared pydantic's import.
-    from prostaflow.study.jobs.workflow import plan_jobs
-    from prostaflow.study.study import load_study
-
-    study = load_study(study_file, overrides)
-    results, jobs, stale = Results(study.paths), {}, []
-    for job in plan_jobs(study):
-        ticket = Ticket.issue(job, study.paths, study.store)
-        path = study.paths.ticket(ticket.digest)
-        # The time makes each ticket differ, as Snakemake ignores a newer input that has the same checksum.
-        write_json(Path(path), ticket.as_json() | {"issued": time.time()})
-        if results.why_stale(job.name, ticket.digest):
-            stale.append(job.name)
-        else:
-            os.utime(path, (1, 1))  # older than any result, so that it starts nothing
-        jobs[job.name] = {"ticket": path, "needs": job.needs, "environment": job.environment, "gpu": job.wants_gpu}
-    results.remember_digests()
-    return Plan(study.settings.name, study.store, study.settings.paper, jobs, stale)
 
 
 def publish(plan: Plan) -> None:

@@ -34,11 +34,10 @@ class Resources:
         def asker(name: str) -> Callable[[Wildcards, int], Any]:
             return lambda wildcards, attempt: self._ask(self.plan.job(pattern, wildcards), attempt).get(name)
 
-        return {name: asker(name) for name in ("mem_mb", "runtime", "gres", "slurm_partition")}
+        names = ("mem_mb", "runtime", "gres", "slurm_partition") if self.is_scheduler else ()
+        return {name: asker(name) for name in names}
 
     def _ask(self, job: Mapping[str, Any], attempt: int) -> dict[str, Any]:
-        if not self.is_scheduler:
-            return {}
         is_stored = read_json(Path(self.plan.paths.lookup(job["name"]))) and not is_forced(job["name"])
         is_ready = all(os.path.exists(self.plan.paths.receipt(name)) for name in job["needs"])
         megabytes, minutes = _size(job["ticket"]) if is_ready and not is_stored else (0, 0)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from prostaflow.errors import UserError
-from prostaflow.study.plan import Plan, make_plan, publish, read_published
+from prostaflow.study.plan import Plan, publish, read_published
 from prostaflow.study.resources import Resources
 
 _SITE_SETTINGS = ("slurm_partition", "gpu_partition", "gpu_type")
@@ -15,6 +15,8 @@ _SITE_SETTINGS = ("slurm_partition", "gpu_partition", "gpu_type")
 def open_plan(workflow: Any) -> Plan:
     if not workflow.is_main_process:
         return read_published()
+    from prostaflow.study.planning import make_plan  # jobs are spared pydantic's import
+
     # The file is read afresh: Snakemake's `config` merges files, and has turned case ids into numbers.
     files = workflow.config_settings.configfiles or [Path(workflow.basedir) / "config.yaml"]
     try:
