@@ -1,5 +1,5 @@
 # The demo, which runs when no other study is given. Copy it to start your own.
-# Paths are relative to this file. docs/study-file.md lists every key.
+# Paths are relative to this file. docs/settings.md lists every key.
 
 name: demo # results go to results/demo
 task: zones # zones: split a given gland into CG and PZ. gland: find the whole gland
@@ -21,5 +21,9 @@ setups:
 
 models:
   # Any setting of a recipe can be overridden. These are cut down to train in seconds on a CPU.
-  compact: {recipe: compact, epochs: 2} # PyTorch
-  unet: {recipe: rundo-unet, width: 8, size: 96, epochs: 50} # Keras on TensorFlow
+  compact: {recipe: compact, epochs: 1} # PyTorch
+  segnet: {recipe: rundo-segnet, width: 8, size: 72, depth: 4, steps_per_epoch: 8} # PyTorch
+  pix2pix: {recipe: rundo-pix2pix, width: 8, size: 72, depth: 6, steps_per_epoch: 4} # PyTorch
+  unet: {recipe: rundo-unet, width: 8, size: 72, steps_per_epoch: 10} # Keras on TensorFlow
+  znet: {recipe: znet, width: 8, size: 64, depth: 3, interpolation: linear, epochs: 1, steps_per_epoch: 250} # likewise
+  whole_gland: {recipe: whole-gland} # a control: what calling the whole gland CG scores

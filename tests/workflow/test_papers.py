@@ -75,7 +75,7 @@ def test_rundo_runs_from_the_i2cvb_layout_and_does_not_pass_for_a_reproduction(c
     compared = [row for row in read_table(results / "tables/comparison.csv") if row["made_by"]]
     assert [(row["published_mean"], row["reproduction"]) for row in compared] == [("85.9400", "no"), ("80.0700", "no")]
     assert all(
-        words in compared[0]["differences"] for words in ("dataset2 is not dataset2", "width 2", "the folds are not")
+        words in compared[0]["differences"] for words in ("is not the paper's dataset2", "width 2", "the folds are not")
     )
 
 

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 _VIEW_PER_GLAND = 1.5
-_PANEL_INCHES = 2.3
+_PANEL_INCHES, _TITLE_INCHES = 2.3, 0.3
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,9 @@ class Panel:
 def write_contour_figure(rows: Sequence[Sequence[Panel]], heading: str, paths: Sequence[Path]) -> None:
     matplotlib.rcdefaults()  # a user's matplotlibrc must not change a result
     matplotlib.rcParams["text.parse_math"] = False  # a case id is text
-    figure = Figure(figsize=(_PANEL_INCHES * len(rows[0]), _PANEL_INCHES * len(rows) + 0.9), layout="constrained")
+    figure = Figure(
+        figsize=(_PANEL_INCHES * len(rows[0]), (_PANEL_INCHES + _TITLE_INCHES) * len(rows) + 0.9), layout="constrained"
+    )
     legend: dict[str, Line2D] = {}
     for axes_row, panels in zip(figure.subplots(len(rows), len(rows[0]), squeeze=False), rows, strict=True):
         for axes, panel in zip(axes_row, panels, strict=True):

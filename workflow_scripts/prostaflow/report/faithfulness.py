@@ -79,11 +79,11 @@ def _data_differences(cohort: Mapping[str, Any], cases: Sequence[Mapping[str, An
         "slice count": [case["size"][2] for case in cases],
     }
     misfits = [
-        f"{fact} {_span(min(found[fact]), max(found[fact]))}, not {_span(low, high)}"
+        f"{fact} {_span(min(found[fact]), max(found[fact]))} (not {_span(low, high)})"
         for fact, (low, high) in DATA_SETS[cohort["stands_for"]].items()
         if min(found[fact]) < low or max(found[fact]) > high
     ]
-    return [f"{name} is not {cohort['stands_for']} ({', '.join(misfits)})"] if misfits else []
+    return [f"cohort {name} is not the paper's {cohort['stands_for']}: {', '.join(misfits)}"] if misfits else []
 
 
 def _span(low: int, high: int) -> str:
