@@ -30,3 +30,7 @@ onstart:
 
 onsuccess:
     plan.show_summary()
+
+
+onerror:
+    plan.show_errors()

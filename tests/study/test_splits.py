@@ -60,6 +60,11 @@ def test_holding_out_a_case_holds_out_its_patient(study_of):
     assert (split.fold, ids(split.train), ids(split.test)) == (0, ["b1", "c1"], ["a1", "a2"])
 
 
+def test_a_patient_typed_in_two_ways_is_one_patient(study_of):
+    names = {"a": "J Müller", "b": "other", "c": "J\xa0Mu\u0308ller"}
+    assert ["a", "c"] in folds(study_of([{"case": case, "patient": name} for case, name in names.items()]))
+
+
 def test_one_image_file_under_two_ids_is_one_patient(study_of):
     rows = [{"case": "a", "image": "0.nii"}, {"case": "b"}, {"case": "c", "image": "./0.nii"}]
     assert ["a", "c"] in folds(study_of(rows))

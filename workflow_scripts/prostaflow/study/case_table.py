@@ -3,12 +3,14 @@
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
 from prostaflow.errors import UserError
 
+FILE_COLUMNS = ("image", "mask", "gland", "pz", "cg")
 _MAX_BYTES = 2**25
 
 
@@ -65,7 +67,12 @@ def _row(header: list[str], cells: list[str], origin: str) -> Row:
     if any("\n" in cell and cell.count(",") + cell.count(";") + cell.count("\t") >= len(header) for cell in cells):
         raise UserError(f"{origin}: a value runs over whole rows. Close its quote.")
     cells += [""] * (len(header) - len(cells))
-    return Row(origin, {name: cell for name, cell in zip(header, cells, strict=False) if name})
+    return Row(origin, {name: _tidied(name, cell) for name, cell in zip(header, cells, strict=False) if name})
+
+
+def _tidied(column: str, cell: str) -> str:
+    """Names that look the same are the same, whatever their spaces and accents are made of. Paths stay as typed."""
+    return cell if column in FILE_COLUMNS else unicodedata.normalize("NFC", " ".join(cell.split()))
 
 
 def _with_clear_patients(rows: list[Row], path: Path) -> list[Row]:

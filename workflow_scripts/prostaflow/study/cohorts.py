@@ -2,18 +2,16 @@
 
 import os
 import re
-import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
 from prostaflow.errors import UserError
-from prostaflow.study.case_table import Row, column_name, read_case_table
+from prostaflow.study.case_table import FILE_COLUMNS, Row, column_name, read_case_table
 from prostaflow.study.layouts import LAYOUT_LABELS, LAYOUT_ROWS, phantom_rows
 from prostaflow.study.paths import ResultPaths, case_folder
 from prostaflow.study.settings import CohortSettings, same_but_for_case
 from prostaflow.study.validation import suggest
 
-_FILE_COLUMNS = ("image", "mask", "gland", "pz", "cg")
 _MAX_ID_BYTES = 200
 _MAX_LISTED = 20
 
@@ -122,7 +120,7 @@ def _case(cohort: str, row: Row, folder: Path, task: str, must_exist: bool) -> C
     cells = row.cells
     if not 0 < len(case_folder(cells["case"]).encode()) <= _MAX_ID_BYTES:
         raise UserError(f"`case` must hold an id of at most {_MAX_ID_BYTES} bytes.")
-    files = {column: resolve_path(folder, cells[column]) for column in _FILE_COLUMNS if cells.get(column)}
+    files = {column: resolve_path(folder, cells[column]) for column in FILE_COLUMNS if cells.get(column)}
     if "image" not in files:
         raise UserError("`image` is empty. Give a scan's file or DICOM folder.")
     allowed = [{"mask"}, {"mask", "gland"}, {"pz", "cg"}, {"gland", "cg"}, {"gland", "pz", "cg"}]
@@ -135,8 +133,7 @@ def _case(cohort: str, row: Row, folder: Path, task: str, must_exist: bool) -> C
     fold = re.fullmatch(r"([0-9]{1,5})(?:[.,]0+)?", cells.get("fold", ""))
     if cells.get("fold") and not fold:
         raise UserError(f"`fold` is {cells['fold']!r}, where a whole number from 0 was expected.")
-    # One name typed in two ways is still one patient.
-    patient = unicodedata.normalize("NFC", " ".join((cells.get("patient") or cells["case"]).split()))
+    patient = cells.get("patient") or cells["case"]
     return Case(cohort, cells["case"], patient, files, cells.get("series") or None, int(fold[1]) if fold else None)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cache
 
 DEFAULT_STORE = ".store"
 PLAN_FOLDER = ".snakemake/prostaflow"
@@ -18,6 +19,7 @@ def paper_table_files(paper: str | None) -> list[str]:
     return [f"{stem}.{suffix}" for stem in _PAPER_TABLES.get(paper, ()) for suffix in ("csv", "md", "tex")]
 
 
+@cache
 def case_folder(case: str) -> str:
     """A case id as one file name. What a file system would misread is written as %XX."""
     return re.sub(r'^\.|[\x00-\x1f/\\%<>:"|?*]|[. ]$', lambda match: f"%{ord(match[0]):02X}", case)

@@ -59,6 +59,16 @@ class Plan:
         kept = self.jobs.keys() - outdated.intersection(FINAL_JOBS)
         Results(self.paths).withdraw_all_but(kept, Objects(Path(self.store)))
 
+    def show_errors(self) -> None:
+        """Repeat why jobs failed: Snakemake's output has buried it, or a cluster node printed it."""
+        started = _forced_path().stat().st_mtime
+        for job in self.jobs:
+            log = Path(self.paths.log(job))
+            if log.exists() and log.stat().st_mtime >= started:
+                last_attempt = log.read_text(errors="replace").rpartition(f"{job}: started")[2]
+                if error := last_attempt.partition("\nError: ")[2]:
+                    print(f"\n{job} failed: {error}", file=sys.stderr)
+
     def show_summary(self, to_stderr: bool = False) -> None:
         summary = Path(self.paths.table("summary.md"))
         if Path(self.paths.receipt("aggregate")).exists() and summary.exists():

@@ -2,10 +2,13 @@
 
 import shlex
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from prostaflow.errors import UserError
+from prostaflow.store.files import digest_json
+from prostaflow.study.paths import PLAN_FOLDER
 from prostaflow.study.plan import Plan, publish, read_published
 from prostaflow.study.resources import Resources
 
@@ -48,6 +51,15 @@ def open_resources(workflow: Any, plan: Plan) -> Resources:
 def steps_command(workflow: Any) -> str:
     """How every rule starts Python on the steps."""
     uses_conda = any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method)
-    source = shlex.quote(str(Path(__file__).parents[2]))
-    python = f"PYTHONPATH={source} python" if uses_conda else shlex.quote(sys.executable)
+    python = f"PYTHONPATH={_folder_with_only_the_package()} python" if uses_conda else shlex.quote(sys.executable)
     return python.replace("{", "{{").replace("}", "}}") + " -P -m prostaflow.steps"
+
+
+def _folder_with_only_the_package() -> Path:
+    """The package's own folder may be site-packages, whose libraries would hide those of a conda environment."""
+    package = Path(__file__).parents[1]
+    folder = Path(PLAN_FOLDER, f".package-{digest_json(str(package))[:12]}")
+    folder.mkdir(parents=True, exist_ok=True)
+    with suppress(FileExistsError):
+        (folder / package.name).symlink_to(package)
+    return folder
