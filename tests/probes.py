@@ -48,7 +48,7 @@ def fit(model, steps, count, side, learning_rate=None):
         "dsc": 2 * (found & true).sum() / (found.sum() + true.sum()),
         "shapes": [array.shape for array in after.values()],
         "unchanged": [name for name in after if after[name].ndim == 4 and np.array_equal(before[name], after[name])],
-        "frameworks": sorted({"torch", "tensorflow"} & sys.modules.keys()),
+        "frameworks": [name for name in ("torch", "tensorflow") if sys.modules.get(name)],
     }
 
 

@@ -58,6 +58,7 @@ def test_narrowed_network_overfits_a_small_batch(with_model, recipe, settings):
         side=32,
     )
     assert result["dsc"] > 0.95
+    assert len(result["frameworks"]) == 1
 
 
 @pytest.mark.parametrize(("recipe", "backend"), [("compact", "torch"), ("znet", "tensorflow"), ("znet", "torch")])

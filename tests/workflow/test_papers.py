@@ -59,6 +59,8 @@ def run_narrowed(checkout, folder, name, **keys):
     computed = run_study(folder)[1]
     results = folder / "results" / name
     assert (results / "figures/figure3.png").read_bytes().startswith(b"\x89PNG")
+    run_study(folder, "crate", verb="export")  # which audits first
+    command("prostaflow", "verify", folder / "crate")
     return results, computed
 
 

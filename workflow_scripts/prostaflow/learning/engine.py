@@ -1,6 +1,7 @@
 """What training needs of a framework, and how one is loaded."""
 
 import os
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from importlib import import_module
@@ -60,6 +61,9 @@ def open_engine(settings: Mapping[str, Any], channels: int, seed: int = 0) -> En
     # Keras and TensorFlow read these as they load.
     os.environ["KERAS_BACKEND"] = network.backend
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    if network.backend != "tensorflow":
+        # Keras imports TensorFlow wherever it is installed, and the two frameworks' CUDA libraries clash.
+        sys.modules.setdefault("tensorflow", None)  # type: ignore[arg-type]
     engine_module = import_module(settings["engine"])
     engine: Engine = engine_module.create(import_module(settings["architecture"]), network, channels, seed)
     return engine
