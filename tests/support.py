@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 from collections import Counter
 from pathlib import Path
 
@@ -95,6 +96,14 @@ def run_study(folder, *arguments, verb="run", **options):
     output = command("prostaflow", verb, "study.yaml", *arguments, cwd=folder, **options)
     added = set(folder.glob(".store/records/*/*/*/record.json")) - before
     return output, Counter(json.loads(path.read_text())["request"]["step"] for path in added)
+
+
+def wait_for(condition, seconds):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"still waiting after {seconds} s"
+        time.sleep(0.2)
+    return result
 
 
 def contents(folder, pattern="**/*"):

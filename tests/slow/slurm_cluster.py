@@ -5,8 +5,9 @@ import shutil
 import socket
 import stat
 import subprocess
-import time
 from contextlib import ExitStack, contextmanager
+
+from support import wait_for
 
 _CONFIG = """\
 ClusterName=test
@@ -32,14 +33,6 @@ NodeName={host} NodeAddr=127.0.0.1 CPUs=4 RealMemory=32000 Gres=gpu:fake:2
 PartitionName=small Nodes=ALL Default=YES
 PartitionName=accelerated Nodes=ALL
 """
-
-
-def wait_for(condition, seconds):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, f"still waiting after {seconds} s"
-        time.sleep(0.2)
-    return result
 
 
 def ask(environment, *words):

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -16,9 +17,9 @@ import yaml
 
 from slow.racing import race
 from small_study import IDS, TINY, edit_keeping_mtime, replace_one_byte, shifted, write_small_study
-from support import contents, read_table, run_study, write_table
+from support import contents, read_table, run_study, wait_for, write_table
 
-MODELS = {"m": TINY | {"epochs": 30}, "k": {"recipe": "rundo-unet", "width": 4, "depth": 2, "size": 32, "epochs": 60}}
+MODELS = {"m": TINY | {"epochs": 50}, "k": {"recipe": "rundo-unet", "width": 4, "depth": 2, "size": 32, "epochs": 100}}
 OFTEN = {"PROSTAFLOW_CHECKPOINT_SECONDS": "0.2"}
 
 
@@ -36,11 +37,11 @@ def start(folder, *arguments):
     return subprocess.Popen(words, cwd=folder, env=os.environ | OFTEN, **options)
 
 
-def kill_once(folder, words, delay_s, *arguments):
-    """SIGKILL Snakemake and all its jobs, `delay_s` after `words` are printed. Give whether they were."""
+def kill_once(folder, words, wait, *arguments):
+    """SIGKILL Snakemake and all its jobs, once `words` are printed and `wait` returns. Give whether they were."""
     with start(folder, *arguments) as process:
         if found := any(words in line for line in process.stdout):
-            time.sleep(delay_s)
+            wait()
             os.killpg(process.pid, signal.SIGKILL)
     return found
 
@@ -70,14 +71,18 @@ def test_sigkill_at_random_moments_in_every_kind_of_step(undisturbed, tmp_path, 
         ("aggregate: started", 0.02, "tables/summary.csv"),
     ]
     for words, seconds, target in moments:
-        assert kill_once(tmp_path, words, chance.uniform(0, seconds), f"results/s/{target}")
+        assert kill_once(tmp_path, words, partial(time.sleep, chance.uniform(0, seconds)), f"results/s/{target}")
     assert_sound(tmp_path, undisturbed)
 
 
 def test_a_damaged_checkpoint_is_not_resumed(undisturbed, tmp_path):
     write_small_study(tmp_path, models=MODELS)
-    assert kill_once(tmp_path, "Training on", 2, "results/s/runs/m/h/fold0/history.csv")
-    replace_one_byte(next(tmp_path.glob(".store/checkpoints/[!.]*")))
+
+    def checkpoints():
+        return list(tmp_path.glob(".store/checkpoints/[!.]*"))
+
+    assert kill_once(tmp_path, "Training on", partial(wait_for, checkpoints, 60), "results/s/runs/m/h/fold0/model")
+    replace_one_byte(checkpoints()[0])
     assert "The checkpoint is damaged" in run_study(tmp_path, "--nolock")[0]
     assert_sound(tmp_path, undisturbed)
 

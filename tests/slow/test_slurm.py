@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from slow.slurm_cluster import ask, slurm_cluster, wait_for
-from support import REPOSITORY, command, contents, run_study, write_study
+from slow.slurm_cluster import ask, slurm_cluster
+from support import REPOSITORY, command, contents, run_study, wait_for, write_study
 
 TINY = {"width": 4, "depth": 2, "size": 32, "epochs": 1}
 STUDY = {

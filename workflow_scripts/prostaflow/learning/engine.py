@@ -61,6 +61,8 @@ def open_engine(settings: Mapping[str, Any], channels: int, seed: int = 0) -> En
     # Keras and TensorFlow read these as they load.
     os.environ["KERAS_BACKEND"] = network.backend
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    # By default PyTorch's threads spin for milliseconds at each layer, which is ruinous when a core is shared.
+    os.environ.setdefault("GOMP_SPINCOUNT", "10000")
     if network.backend != "tensorflow":
         # Keras imports TensorFlow wherever it is installed, and the two frameworks' CUDA libraries clash.
         sys.modules.setdefault("tensorflow", None)  # type: ignore[arg-type]
