@@ -27,7 +27,8 @@ def _meanings(declaration: type) -> Iterator[str]:
             choices = ", ".join(f"`{choice}`" for literal in literals for choice in get_args(literal))
             default = getattr(getattr(declaration, "model_fields", {}).get(name), "default", None)
             meaning = " ".join(ast.literal_eval(following.value).split())
-            yield f"| `{name}` | {meaning}{f' Default: {_shown(default)}.' if isinstance(default, int) else ''} | {choices} |"
+            meaning += f" Default: {_shown(default)}." if isinstance(default, int) else ""
+            yield f"| `{name}` | {meaning} | {choices} |"
 
 
 def _shown(value: Any) -> str:

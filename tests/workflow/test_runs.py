@@ -1,4 +1,5 @@
 import pytest
+import yaml
 
 from support import REPOSITORY, command, contents, read_table, run_study, write_study
 
@@ -49,3 +50,12 @@ def test_a_given_study_replaces_the_demo_whole(tmp_path):
     assert "scanner_a" in command(*dry_run, cwd=tmp_path)
     assert "scanner_a" not in command(*dry_run, "--configfile", "study.yaml", cwd=tmp_path)
     assert "fold2" in command(*dry_run, "--configfile", "study.yaml", "--config", "folds=3", cwd=tmp_path)
+
+
+def test_the_demos_generated_cohorts_stay_up_to_date_and_pass_the_audit(tmp_path):
+    demo = yaml.safe_load((REPOSITORY / "config.yaml").read_text())
+    write_study(tmp_path, **demo | {"models": {"control": {"recipe": "whole-gland"}}})
+    run_study(tmp_path)
+    assert "Nothing to be done" in run_study(tmp_path)[0]
+    run_study(tmp_path, verb="audit")
+    assert "ALTERED" not in command("prostaflow", "trace", "results/demo/tables", cwd=tmp_path)

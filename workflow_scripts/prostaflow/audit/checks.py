@@ -12,7 +12,6 @@ import numpy as np
 
 from prostaflow.audit.chain import Chain, Link
 from prostaflow.imaging.fingerprints import same_scans
-from prostaflow.imaging.sources import source_files
 from prostaflow.steps import aggregate
 from prostaflow.store.code import code_differences
 from prostaflow.store.files import digest_file
@@ -69,12 +68,12 @@ class Audit:
 
     def _files(self) -> Iterator[str]:
         expected = {
-            (path, tuple(digests))
+            (path, tuple(receipt.files_behind(path)), tuple(digests))
             for receipt in self.chain.receipts.values()
             for path, digests in receipt.files.items()
         }
-        for path, digests in sorted(expected):
-            found = {file: self._digest(file) for file in source_files(path) if os.path.isfile(file)}
+        for path, files, digests in sorted(expected):
+            found = {file: self._digest(file) for file in files if os.path.isfile(file)}
             surplus = Counter(found.values()) - Counter(digests)
             yield from (
                 f"{file} is altered or added" if os.path.isdir(path) else f"{file} is altered"

@@ -59,7 +59,7 @@ def _settings(study: Study) -> dict[str, Any]:
 def _records(audit: Audit, names: Pseudonyms) -> Iterator[dict[str, Any]]:
     entries = []
     for link, record in audit.records.items():
-        request, files = record.request, link.receipt.files
+        request = record.request
         entries.append(
             asdict(record)
             | {
@@ -72,7 +72,7 @@ def _records(audit: Audit, names: Pseudonyms) -> Iterator[dict[str, Any]]:
                     ),
                     "settings": request["settings"] if request["step"] in _PLAIN_SETTINGS else "withheld",
                 },
-                "outputs": {names.path(path): files[path][0] for path in link.entry.outputs.values()},
+                "outputs": {names.path(path): link.receipt.outputs[path] for path in link.entry.outputs.values()},
             }
         )
     yield from sorted(entries, key=lambda entry: (entry["job"], entry["key"]))

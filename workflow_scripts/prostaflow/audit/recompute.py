@@ -65,8 +65,8 @@ class _Rerun:
         then = [record for link, record in self._audit.records.items() if link.receipt is stored]
         follows = self.reads_something_new(job)
         receipt, now = self._run(job, threads=max((record.facts["threads"] for record in then), default=1))
-        outputs = {os.path.relpath(path, self._scratch): receipt.files[path] for path in receipt.outputs}
-        differing = [path for path, digests in outputs.items() if not stored or stored.files.get(path) != digests]
+        outputs = {os.path.relpath(path, self._scratch): digest for path, digest in receipt.outputs.items()}
+        differing = [path for path, digest in outputs.items() if not stored or stored.outputs.get(path) != digest]
         self._new.update(differing)
         if not differing:
             return Finding(f"{job.name}: identical", is_fault=False)

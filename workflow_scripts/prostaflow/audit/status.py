@@ -13,7 +13,7 @@ from prostaflow.study.jobs.workflow import plan_jobs
 from prostaflow.study.paths import FINAL_JOBS
 from prostaflow.study.staleness import NOT_RUN, REPLANNED, Results
 from prostaflow.study.study import Study
-from prostaflow.study.tickets import Job, joined_digest
+from prostaflow.study.tickets import Job, digest_source
 
 _RUN_RULES = ("train", "infer", "postprocess", "score")
 
@@ -61,17 +61,12 @@ class _Survey:
 
     def _progress(self, job: Job) -> str | None:
         with suppress(FileNotFoundError):
-            key = digest_json(job.units[0].request(self._digest))
+            key = digest_json(job.units[0].request(lambda path: digest_source(path, self._results.digest)))
             if reason := self.store.failure(key):
                 return f"failed: {reason}"
             if self.store.checkpoint_path(key).exists():
                 return "training has a checkpoint"
         return None
-
-    def _digest(self, path: str) -> str:
-        if (parts := self._results.digests(path)) is None:
-            raise FileNotFoundError(path)
-        return joined_digest(parts)
 
     def _what_changed(self, job: Job) -> str | None:
         receipt = self._results.receipt(job.name)

@@ -10,7 +10,7 @@ from prostaflow.errors import UserError
 from prostaflow.store.files import digest_file, digest_json
 from prostaflow.store.records import Records
 from prostaflow.study.receipts import Receipt
-from prostaflow.study.tickets import digest_parts, joined_digest
+from prostaflow.study.tickets import joined_digest
 
 _SHORT = 12
 _MAX_SETTING_CHARACTERS = 600
@@ -71,7 +71,8 @@ class _Tracer:
     def _file(self, link: Link, path: str) -> str:
         recorded = link.receipt.files[path]
         try:
-            state = "" if digest_parts(str(self._working / path), digest_file) == recorded else "  ALTERED SINCE"
+            found = sorted(map(digest_file, link.receipt.files_behind(path, str(self._working))))
+            state = "" if found == recorded else "  ALTERED SINCE"
         except OSError:
             state = "  MISSING"
         return f"{joined_digest(recorded)[:_SHORT]}  {path}{state}"

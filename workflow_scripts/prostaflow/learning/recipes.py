@@ -44,7 +44,7 @@ _COMPACT = {
     "rotation_deg": 15.0,
     "bias_field": 0.3,
 }
-_COMPACT_GLAND = {"frame": "centre", "size": 128, "crop": 0.75, "zoom": 1.25, "epochs": 40, "largest_component": True}
+_COMPACT_GLAND = {"frame": "centre", "size": 128, "crop": 0.75, "zoom": 1.25, "epochs": 60, "largest_component": True}
 _COMPACT_ZONES = {"frame": "gland", "size": 64, "gland_use": "input", "shift": 0.06, "zoom": 1.15, "epochs": 15}
 
 _RUNDO = {

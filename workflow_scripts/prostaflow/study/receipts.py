@@ -1,9 +1,12 @@
 """What a job leaves among the results: which files it read and wrote, and which records of the store it used."""
 
+import os
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
+from prostaflow.imaging.sources import source_files
 from prostaflow.store.files import digest_json, read_json, write_json
 
 FORMAT = 1
@@ -48,6 +51,12 @@ class Receipt:
         stored = {"format": FORMAT, **asdict(self)}
         write_json(path, stored | {"checksum": digest_json(stored)}, indent=1)
 
-    @property
-    def outputs(self) -> list[str]:
-        return [path for entry in self.entries for path in entry.outputs.values()]
+    @cached_property
+    def outputs(self) -> dict[str, str]:
+        """Each one's digest."""
+        return {path: self.files[path][0] for entry in self.entries for path in entry.outputs.values()}
+
+    def files_behind(self, path: str, working: str = "") -> list[str]:
+        """Those that `files[path]` should describe. Only a header that is read brings its data file."""
+        place = os.path.join(working, path)
+        return [place] if path in self.outputs else source_files(place)

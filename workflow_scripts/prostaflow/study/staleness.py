@@ -9,7 +9,6 @@ from prostaflow.store.digest_cache import DigestCache
 from prostaflow.store.objects import Objects
 from prostaflow.study.paths import ResultPaths
 from prostaflow.study.receipts import Receipt
-from prostaflow.study.tickets import digest_parts
 
 NOT_RUN = "it has not run"
 REPLANNED = "its cases, settings, code or libraries changed"
@@ -22,7 +21,7 @@ class Results:
     def __init__(self, paths: ResultPaths) -> None:
         self._paths = paths
         self._cache = DigestCache(Path(paths.digest_cache))
-        self.digests = cache(self._digests_or_none)
+        self.digest = cache(self._cache.digest)
 
     def receipt(self, job: str) -> Receipt | None:
         return Receipt.read(Path(self._paths.receipt(job)))
@@ -34,8 +33,11 @@ class Results:
         if receipt.ticket != job_digest:
             return REPLANNED
         for path, digests in receipt.files.items():
-            if self.digests(path) != digests:
-                return f"{path} {'is missing' if self.digests(path) is None else 'changed'}"
+            try:
+                if sorted(map(self.digest, receipt.files_behind(path))) != digests:
+                    return f"{path} changed"
+            except OSError:
+                return f"{path} is missing"
         return None
 
     def remember_digests(self) -> None:
@@ -46,19 +48,13 @@ class Results:
         kept = {Path(self._paths.receipt(job)) for job in kept_jobs}
         for path in set(Path(self._paths.receipts).rglob("*.json")) - kept:
             if receipt := Receipt.read(path):
-                for output in filter(self._is_result, receipt.outputs):
-                    if self.digests(output) == receipt.files[output] and objects.holds(receipt.files[output][0]):
+                for output, digest in receipt.outputs.items():
+                    if self._is_result(output) and self.digest(output) == digest and objects.holds(digest):
                         self._remove(Path(output))
             self._remove(path)
 
-    def _digests_or_none(self, path: str) -> list[str] | None:
-        try:
-            return digest_parts(path, self._cache.digest)
-        except OSError:  # the job will say what is wrong
-            return None
-
     def _is_result(self, path: str) -> bool:
-        return Path(os.path.normpath(path)).is_relative_to(self._paths.root)
+        return os.path.isfile(path) and Path(os.path.normpath(path)).is_relative_to(self._paths.root)
 
     def _remove(self, path: Path) -> None:
         path.unlink(missing_ok=True)
