@@ -1,13 +1,11 @@
 from prostaflow.study.paths import FIGURE_FILES, TABLES, paper_table_files
 from prostaflow.study.plan import PLAN_VARIABLE
-from prostaflow.study.snakefile import forced_jobs, open_plan, open_resources, steps_command
+from prostaflow.study.snakefile import forced_jobs, open_plan, open_resources, shell_commands
 
 plan = open_plan(workflow)
 paths = plan.paths
 cluster = open_resources(workflow, plan)
-STEPS = steps_command(workflow)
-# The shell ignores SIGTERM so that it outlives a training's last checkpoint.
-STEP = "trap '' TERM; " + STEPS + " run {input.ticket:q} {threads} 2>&1 | tee -a {log:q}"
+STEP, LOOK_UP = shell_commands(workflow)
 RUN = "{model}/{setup}/fold{fold}"
 
 

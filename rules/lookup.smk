@@ -11,4 +11,4 @@ rule lookup:
     conda:
         plan.environment("{job}")
     shell:
-        STEPS + " look-up {input.ticket:q} 2>&1 | tee {log:q}"
+        LOOK_UP

@@ -48,11 +48,14 @@ def open_resources(workflow: Any, plan: Plan) -> Resources:
     return Resources(plan, site, workflow.is_main_process)
 
 
-def steps_command(workflow: Any) -> str:
-    """How every rule starts Python on the steps."""
+def shell_commands(workflow: Any) -> tuple[str, str]:
+    """The rules' two commands: to run a job, and to look it up."""
     uses_conda = any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method)
     python = f"PYTHONPATH={_folder_with_only_the_package()} python" if uses_conda else shlex.quote(sys.executable)
-    return python.replace("{", "{{").replace("}", "}}") + " -P -m prostaflow.steps"
+    steps = python.replace("{", "{{").replace("}", "}}") + " -P -m prostaflow.steps"
+    # The shell ignores SIGTERM so that it outlives a training's last checkpoint.
+    run = f"trap '' TERM; {steps} run {{input.ticket:q}} {{threads}} 2>&1 | tee -a {{log:q}}"
+    return run, f"{steps} look-up {{input.ticket:q}} 2>&1 | tee {{log:q}}"
 
 
 def _folder_with_only_the_package() -> Path:
