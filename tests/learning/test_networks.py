@@ -40,7 +40,7 @@ def test_full_size_network_takes_training_steps(with_model, recipe, widest, conv
     ("recipe", "settings"),
     [
         ("compact", {}),
-        ("rundo-segnet", {}),
+        ("rundo-segnet", {"depth": 3}),
         ("rundo-pix2pix", {"depth": 5, "discriminator_depth": 3}),
         ("rundo-unet", {}),
         ("rundo-unet", {"backend": "torch"}),

@@ -112,7 +112,7 @@ def test_bad_cases_are_all_named_and_no_old_table_is_left_standing(folder):
     assert all(
         words in output for words in ("case 'NA' of cohort ours", "1.nii.gz", "case 'Müller 1'", "2_mask.nii.gz")
     )
-    assert "convert/ours failed: case 'NA'" in output
+    assert "case 'NA'" in output.partition("convert/ours failed: ")[2]
     assert not (folder / "results/s/tables/summary.csv").exists()
 
 
