@@ -154,6 +154,7 @@ def test_rerun_trains_again_and_says_that_the_bytes_are_the_same(folder):
     ("flags", "expected"),
     [
         (["-R", "postprocess"], {"postprocess": 3}),
+        (["-R", "split", "score"], {"split": 1, "score": 1}),
         (["-f", "results/s/runs/m/h/fold0/scores.csv"], {"score": 1}),
         (["-F", "results/s/splits.csv"], {"convert": 6, "split": 1}),
     ],

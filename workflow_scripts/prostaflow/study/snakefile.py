@@ -36,9 +36,10 @@ def open_plan(workflow: Any) -> Plan:
 
 def forced_jobs(workflow: Any, plan: Plan) -> list[str]:
     """Those that -f, -F or -R name. The jobs after them run too, but may use the store."""
-    forced = {
-        str(path) for job in workflow.dag.needrun_jobs() if workflow.dag.reason(job).forced for path in job.output
-    }
+    dag = workflow.dag
+    # Not `dag.reason(job).forced`, which Snakemake leaves unset where an earlier job has to run anyway.
+    named = (job for job in dag.needrun_jobs() if job.rule in dag.forcerules or dag.forcefiles.intersection(job.output))
+    forced = {str(path) for job in named for path in job.output}
     return [name for name in plan.jobs if plan.paths.receipt(name) in forced]
 
 
