@@ -9,18 +9,6 @@ cohorts:
     layout: promise12
     path: ../../shared/data/promise12-half
     stands_for: promise12
-    exclude:
-      Case13: also in radboud-zones
-      Case14: also in radboud-zones
-      Case15: also in radboud-zones
-      Case17: also in radboud-zones
-      Case18: also in radboud-zones
-      Case19: also in radboud-zones
-      Case20: also in radboud-zones
-      Case21: also in radboud-zones
-      Case22: also in radboud-zones
-      Case23: also in radboud-zones
-      Case24: also in radboud-zones
 setups:
   radboud: {train: [radboud], test: [radboud]}
 models:

@@ -11,6 +11,13 @@ dependencies:
       - scikit-image==0.26.0
       - nibabel==5.5.0
       - pydicom==3.0.2
+      - pyjpegls==1.5.1
+      - pylibjpeg==2.1.0
+      - pylibjpeg-libjpeg==2.5.0
+      - pylibjpeg-openjpeg==2.6.0
       - pillow==13.0.0
       - simpleitk==2.6.0
       - matplotlib==3.11.2
+      - pandas==3.1.2
+      - seaborn==0.13.2
+      - jinja2==3.1.6

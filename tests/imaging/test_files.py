@@ -142,3 +142,17 @@ def test_real_files_agree_with_simpleitk(tmp_path, name):
     source, converted = sitk.ReadImage(SHARED / "data" / name), sitk.ReadImage(tmp_path / "out.nii.gz")
     assert np.array_equal(sitk.GetArrayFromImage(converted), sitk.GetArrayFromImage(source))
     assert np.allclose(corners_mm(converted), corners_mm(source), atol=1e-3)
+
+
+@pytest.mark.parametrize("name", ["a.nii.gz", "a.mha", "a.nrrd", "vector.mha", "vector.nrrd"])
+def test_a_4d_image_needs_its_channel_named(tmp_path, name):
+    parts = [sitk.GetImageFromArray(VOXELS + np.int16(channel)) for channel in range(3)]
+    for part in parts:
+        part.SetSpacing((0.5, 0.8, 3))
+    sitk.WriteImage((sitk.Compose if "vector" in name else sitk.JoinSeries)(parts), tmp_path / name)
+    volume = read_volume(tmp_path / name, channel=1)
+    assert np.array_equal(volume.voxels, VOXELS + 1)
+    assert np.allclose(volume.spacing_mm, [3, 0.8, 0.5])
+    for channel, message in ((None, "several volumes.*`channel`"), (3, "no channel 3")):
+        with pytest.raises(UserError, match=message):
+            read_volume(tmp_path / name, channel=channel)

@@ -14,11 +14,11 @@ IMAGE = volume_of(ZONES)
 
 @pytest.fixture
 def regions(tmp_path):
-    def read(labels=None, **masks):
+    def read(labels=None, way="same", **masks):
         for column, mask in masks.items():
             write_nifti(volume_of(mask) if isinstance(mask, np.ndarray) else mask, tmp_path / f"{column}.nii")
         files = {column: tmp_path / f"{column}.nii" for column in masks} | {"image": Path("scan")}
-        return read_regions(files, labels or {"pz": [1], "cg": [2]}, IMAGE)
+        return read_regions(files, labels or {"pz": [1], "cg": [2]}, IMAGE, way)
 
     return read
 
@@ -35,6 +35,8 @@ def only(*labels):
         {"mask": ZONES * 0.9999999},
         {"mask": (3 - ZONES) % 3, "labels": {"cg": [1], "pz": [2]}},
         {"pz": only(1), "cg": only(2)},
+        {"mask": volume_of(ZONES, (1, 1, 1), (0, 0, 0)), "way": "trust_array"},
+        {"mask": volume_of(ZONES.repeat(3, axis=0), (1, 0.5, 0.8), (10, -20, 29)), "way": "resample"},
         {"gland": only(1, 2), "cg": only(2)},
     ],
 )
@@ -53,6 +55,9 @@ def test_a_gland_column_is_the_gland_even_where_the_zones_do_not_fill_it(regions
     [
         ({"mask": volume_of(ZONES, origin_mm=(10.25, -20, 30))}, "0.25 mm off"),
         ({"mask": volume_of(ZONES, spacing_mm=(3.1, 0.5, 0.8))}, "0.30 mm off"),
+        ({"mask": ZONES[:3], "way": "trust_array"}, "6 x 5 x 3 voxels"),
+        ({"mask": volume_of(ZONES, origin_mm=(10, -20, 90)), "way": "resample"}, "100% of the mask lies outside"),
+        ({"mask": np.arange(120, dtype=np.int16).reshape(4, 5, 6)}, "a scan and not a mask"),
         ({"mask": ZONES[:3]}, "6 x 5 x 3 voxels"),
         ({"mask": only(2)}, rf"255 \({(ZONES == 2).sum()} voxels\)"),
         ({"mask": ZONES * 0.4}, "not whole numbers"),

@@ -1,8 +1,10 @@
+import openpyxl
 import pytest
 
 from prostaflow.errors import UserError
 from prostaflow.study.paths import case_folder
 from prostaflow.study.study import load_study
+from support import write_study
 
 OURS = {"cases": "ours/cases.csv", "labels": {"pz": 1, "cg": 2}}
 
@@ -137,3 +139,28 @@ def test_case_ids_become_distinct_names_within_their_folder():
     assert len(set(names)) == len(ids)
     assert not any("/" in name or name.startswith(".") for name in names)
     assert names[-3:] == ids[-3:]
+
+
+def test_a_workbook_gives_the_same_study_and_keeps_ids_as_shown(study_of, tmp_path):
+    clean = study_of([{"case": case} for case in ("001", "2", "=x")])
+    book = openpyxl.Workbook()
+    for row in (
+        ["Our cases"],
+        [],
+        ["Case", "Image ", "mask"],
+        *([n + 1, f"{n}.nii", f"{n}_mask.nii"] for n in range(3)),
+    ):
+        book.active.append(row)
+    book.active["A4"].number_format = "000"
+    book.active["A6"] = "=x"
+    book.create_sheet("notes").append(["anything"])
+    path = write_study(tmp_path, **cohort(cases="ours/cases.xlsx"))
+    book.save(tmp_path / "ours/cases.xlsx")
+    with pytest.raises(UserError, match="A6 is a formula with no value"):
+        load_study(path)
+    book.active["A6"].data_type = "s"
+    book.save(tmp_path / "ours/cases.xlsx")
+    assert [vars(case) for case in load_study(path).cases] == [vars(case) for case in clean.cases]
+    (tmp_path / "ours/cases.xlsx").write_text("case,image")
+    with pytest.raises(UserError, match="cannot be read as a workbook"):
+        load_study(path)

@@ -58,7 +58,7 @@ def test_a_changed_training_mask_trains_again_though_its_mtime_is_old(folder):
 
 def test_a_changed_held_out_mask_changes_only_scores(folder):
     edit_keeping_mtime(folder / "ours/3_mask.nii.gz", shifted)
-    assert run_study(folder)[1] == {"convert": 1, "prepare": 1, "score": 1, "aggregate": 1}
+    assert run_study(folder)[1] == {"convert": 1, "check": 1, "prepare": 1, "score": 1, "aggregate": 1}
 
 
 def test_a_flipped_and_permuted_scan_gets_the_same_mask_and_scores(folder):
@@ -116,12 +116,19 @@ def test_bad_cases_are_all_named_and_no_old_table_is_left_standing(folder):
     assert not (folder / "results/s/tables/summary.csv").exists()
 
 
-def test_a_copy_of_a_test_scan_among_the_training_cases_stops_the_study(folder):
+def test_a_copy_of_a_test_scan_is_kept_out_of_training_as_if_it_were_excluded(folder):
     for name in (".nii.gz", "_mask.nii.gz"):
         write_nifti(stored_as(read_nifti(folder / f"ours/3{name}"), (0, 1, 2), (1,)), folder / f"ours/0{name}")
-    output, computed = run_study(folder, fails=True)
-    assert "ours/001 and ours/a/b" in output
-    assert not computed["train"]
+    output, computed = run_study(folder)
+    assert computed["train"] == 1
+    assert "Cases kept out of some training, as the same scan is tested: 1" in output
+    assert [row["case"] for row in read_table(folder / "results/s/splits.csv") if "kept out" in row["reason"]] == [
+        "001"
+    ]
+    assert "identical" in run_study(folder, "--recompute", "train", verb="audit")[0]
+    cohort = {"cases": "ours/cases.csv", "labels": {"pz": 1, "cg": 2}, "exclude": {"001": "a copy"}}
+    write_study(folder, **STUDY, cohorts={"ours": cohort})
+    assert not run_study(folder)[1]["train"]
 
 
 def test_a_replaced_raw_file_or_dicom_slice_is_converted_again(folder):
@@ -156,7 +163,7 @@ def test_rerun_trains_again_and_says_that_the_bytes_are_the_same(folder):
         (["-R", "postprocess"], {"postprocess": 3}),
         (["-R", "split", "score"], {"split": 1, "score": 1}),
         (["-f", "results/s/runs/m/h/fold0/scores.csv"], {"score": 1}),
-        (["-F", "results/s/splits.csv"], {"convert": 6, "split": 1}),
+        (["-F", "results/s/splits.csv"], {"convert": 6, "check": 1, "split": 1}),
     ],
 )
 def test_snakemakes_force_flags_go_past_the_store(folder, flags, expected):

@@ -21,6 +21,7 @@ from prostaflow.study.cohorts import Case
 from prostaflow.study.receipts import Receipt
 from prostaflow.study.study import Study
 from prostaflow.study.tickets import joined_digest
+from prostaflow.study.twins import with_twins
 
 
 @dataclass(frozen=True)
@@ -109,12 +110,11 @@ class Audit:
 
     def _leaks(self) -> Iterator[str]:
         """Judged from the files that each training really read, not from splits.csv."""
-        paths, patient_of = self.study.paths, self.study.patient_of
-        cases = [case for cohort in self.study.cohorts.values() for case in cohort.cases]
+        paths, cases = self.study.paths, self.study.cases
         by_image = {paths.converted(case.cohort, case.id, "image.nii.gz"): case for case in cases}
         by_mask = {paths.converted(case.cohort, case.id, "mask.nii.gz"): case for case in cases}
         fingerprints = np.stack([np.load(paths.converted(case.cohort, case.id, "fingerprint.npy")) for case in cases])
-        twins = {(cases[a], cases[b]) for pair in same_scans(fingerprints) for a, b in (pair, pair[::-1])}
+        patient_of = with_twins(self.study.patient_of, [(cases[a], cases[b]) for a, b in same_scans(fingerprints)])
         for job, receipt in self.chain.receipts.items():
             if job.startswith("train/"):
                 run = job.removeprefix("train/")
@@ -123,7 +123,6 @@ class Audit:
                 tested = {by_mask[path] for path in self.chain.receipts[f"score/{run}"].files if path in by_mask}
                 patients: dict[int, Case] = {patient_of[case]: case for case in tested}
                 leaks = {(case, patients[patient_of[case]]) for case in learned if patient_of[case] in patients}
-                leaks |= {(a, b) for a, b in twins if a in learned and b in tested}
                 yield from sorted(f"{run} learned from {a} and is tested on {b}: one patient" for a, b in leaks)
 
     def _rebuilt_tables(self) -> Iterator[Finding]:

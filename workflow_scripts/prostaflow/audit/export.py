@@ -47,7 +47,7 @@ def export(audit: Audit, crate: Path) -> None:
 
 def _settings(study: Study) -> dict[str, Any]:
     """Without what may name a person or a place: paths, `where`, `exclude` and `holdout`, which splits.csv shows."""
-    cohort_keys = {"layout", "scanner", "patients", "labels", "reverse_masks", "stands_for"}
+    cohort_keys = {"layout", "scanner", "patients", "labels", "channel", "mask_grid", "reverse_masks", "stands_for"}
     given = study.settings
     return given.model_dump(exclude={"store", "cohorts", "setups"}) | {
         "cohorts": {name: cohort.settings.model_dump(include=cohort_keys) for name, cohort in study.cohorts.items()},

@@ -35,7 +35,7 @@ class Pseudonyms:
         parts = path.removeprefix(f"{self._study.paths.root}/").split("/")
         if parts[0] == "cohorts" or parts[:2] == ["work", "prepared"]:
             parts[-2] = self._folders[parts[-3], parts[-2]]
-        elif parts[0] == "work" or (parts[0] == "runs" and parts[4] == "predictions"):
+        elif parts[:2] == ["work", "probabilities"] or (parts[0] == "runs" and parts[4] == "predictions"):
             suffix = ".npy" if parts[0] == "work" else ".nii.gz"
             parts[-1] = self._folders[parts[-2], parts[-1].removesuffix(suffix)] + suffix
         return "/".join(parts)

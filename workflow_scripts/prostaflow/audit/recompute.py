@@ -21,7 +21,7 @@ from prostaflow.store.records import Record, Records
 from prostaflow.study.jobs.workflow import plan_jobs
 from prostaflow.study.paths import FINAL_JOBS, ResultPaths
 from prostaflow.study.receipts import Receipt
-from prostaflow.study.tickets import Job, Ticket
+from prostaflow.study.tickets import Job, Ticket, Unit
 
 
 def choose_jobs(audit: Audit, pattern: str) -> set[str]:
@@ -88,7 +88,7 @@ class _Rerun:
                 inputs={role: self._moved(path) if path in self._new else path for role, path in unit.inputs.items()},
                 outputs={name: self._moved(path) for name, path in unit.outputs.items()},
             )
-            for unit in job.units
+            for unit in map(Unit.sifted, job.units)
         ]
         store, ticket = self._moved("store"), Path(self._moved("ticket.json"))
         write_json(ticket, Ticket.issue(replace(job, units=units, wants_gpu=False), self._paths, store).as_json())

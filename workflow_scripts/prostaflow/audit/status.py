@@ -61,7 +61,7 @@ class _Survey:
 
     def _progress(self, job: Job) -> str | None:
         with suppress(FileNotFoundError):
-            key = digest_json(job.units[0].request(lambda path: digest_source(path, self._results.digest)))
+            key = digest_json(job.units[0].sifted().request(lambda path: digest_source(path, self._results.digest)))
             if reason := self.store.failure(key):
                 return f"failed: {reason}"
             if self.store.checkpoint_path(key).exists():
@@ -80,7 +80,7 @@ class _Survey:
                 ]
                 if changes:
                     return f"{job.name}: {'; '.join(changes)}"
-            if entry.inputs.keys() != unit.inputs.keys():
+            if not unit.sieve and entry.inputs.keys() != unit.inputs.keys():
                 return f"{job.name}: its cases changed"
         return None
 

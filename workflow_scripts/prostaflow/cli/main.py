@@ -1,6 +1,7 @@
 """The commands. Each imports what it needs when it runs, so that --help is quick."""
 
 import json
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -16,7 +17,43 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 StudyFile = Annotated[Path, typer.Argument(help="The study's YAML file.")]
+Series = Annotated[str | None, typer.Option(help="A DICOM series' number, description or UID.")]
+Channel = Annotated[int | None, typer.Option(min=0, help="The T2 volume of a 4D file, from 0.")]
 _SNAKEMAKE_OPTIONS = {"allow_extra_args": True, "ignore_unknown_options": True}
+
+
+@app.command()
+def init(
+    folder: Annotated[Path, typer.Argument(help="A folder with scans and masks, at any depth.")],
+    out: Annotated[Path, typer.Option(help="Where to write cases.csv and study.yaml.")] = Path(),
+) -> None:
+    """Find the scans and masks in a folder, and write a draft case table and study file. Overwrites nothing."""
+    from prostaflow.drafting.drafts import write_drafts
+
+    for line in write_drafts(folder, out):
+        print(line, flush=True)
+
+
+@app.command()
+def fetch(
+    dataset: Annotated[str, typer.Argument(help="promise12, promise12_test, decathlon, prostate158, i2cvb, nci-isbi")],
+    out: Annotated[Path, typer.Option(help="The folder in which it gets a folder of its own.")] = Path("data"),
+    url: Annotated[str | None, typer.Option(help="A mirror of the archive. The checksum is the same.")] = None,
+) -> None:
+    """Show a public data set's terms, then download, verify and unpack it."""
+    from prostaflow.cli.fetch import fetch_data_set
+
+    fetch_data_set(dataset, out, url)
+
+
+@app.command()
+def check(
+    study: StudyFile, cores: Annotated[int, typer.Option("--cores", "-c", min=1)] = min(8, os.cpu_count() or 1)
+) -> None:
+    """Convert every case, list every problem, and draw contact sheets. Exits with 0 if nothing stops the study."""
+    from prostaflow.cli.check import check_study
+
+    check_study(study, cores)
 
 
 @app.command(context_settings=_SNAKEMAKE_OPTIONS)
@@ -91,12 +128,13 @@ def verify(crate: Annotated[Path, typer.Argument(help="A folder that `export` wr
 def convert(
     source: Annotated[Path, typer.Argument(help="A DICOM folder, or an MHD, MHA, NRRD or NIfTI file.")],
     out: Annotated[Path, typer.Argument(help="The .nii.gz or .nii file to write.")],
-    series: Annotated[str | None, typer.Option(help="A DICOM series' number, description or UID.")] = None,
+    series: Series = None,
+    channel: Channel = None,
 ) -> None:
     """Convert one scan to NIfTI."""
     from prostaflow.cli.single_files import convert_scan
 
-    print(f"{out}: {convert_scan(source, out, series).describe()}")
+    print(f"{out}: {convert_scan(source, out, series, channel).describe()}")
 
 
 @app.command()

@@ -6,20 +6,21 @@ from pathlib import Path
 import numpy as np
 
 from prostaflow.errors import UserError
-from prostaflow.imaging.masks import read_labels, read_labels_on
+from prostaflow.imaging.mask_files import read_labels, read_mask
 from prostaflow.imaging.nifti import write_nifti
 from prostaflow.imaging.reading import read_volume
+from prostaflow.imaging.sources import NIFTI_SUFFIXES
 from prostaflow.imaging.volume import Volume
 from prostaflow.scoring.columns import HEADLINE_METRICS
 from prostaflow.store.files import replacing
 
 
-def convert_scan(source: Path, out: Path, series: str | None) -> Volume:
-    if not out.name.endswith((".nii.gz", ".nii")):
+def convert_scan(source: Path, out: Path, series: str | None, channel: int | None) -> Volume:
+    if not out.name.endswith(NIFTI_SUFFIXES):
         raise UserError(f"{out}: the output's name must end in .nii.gz or .nii.")
     if out.exists() and source.exists() and out.samefile(source):
         raise UserError(f"{out} is the input itself. Choose another name for the output.")
-    volume = read_volume(source, series)
+    volume = read_volume(source, series, channel)
     with replacing(out) as draft:
         write_nifti(volume, draft)
     return volume
@@ -29,8 +30,9 @@ def score_masks(prediction_path: Path, reference_path: Path, labels: list[int]) 
     from prostaflow.scoring.metrics import score_region  # `convert` is spared SciPy's import
 
     reference = read_labels(reference_path).in_lps_order()
-    masks = (read_labels_on(prediction_path, reference, reference_path), reference.voxels)
-    predicted, true = (np.isin(mask, labels) if labels else mask != 0 for mask in masks)
+    prediction = read_mask(prediction_path, reference, reference_path, only=labels)
+    predicted = prediction.union(prediction.numbers(labels or list(prediction.regions)), reference)
+    true = np.isin(reference.voxels, labels) if labels else reference.voxels != 0
     scores = score_region(predicted, true, reference.spacing_mm)
     if scores["status"] == "empty_reference":
         wanted = f"labelled {' or '.join(map(str, labels))}" if labels else "but zeros"

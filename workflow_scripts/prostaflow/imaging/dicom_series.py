@@ -1,29 +1,32 @@
-"""Finding the DICOM series in a folder, and choosing one."""
+"""Sorting DICOM files into series, and choosing one."""
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
-import pydicom
-from pydicom.misc import is_dicom
 
 from prostaflow.errors import UserError
-from prostaflow.imaging.sources import source_files
+from prostaflow.imaging.dicom_files import identifiers, without
+from prostaflow.imaging.dicom_frames import DicomFile, Frame
 
 
 @dataclass(frozen=True)
 class Series:
-    slices: list[pydicom.Dataset]
+    files: list[DicomFile]
 
     def tag(self, keyword: str) -> str:
-        value = self.slices[0].get(keyword)
+        value = self.files[0].dataset.get(keyword)
         return "" if value is None else str(value).strip()
 
     @property
+    def slice_count(self) -> int:
+        return sum(file.frame_count for file in self.files)
+
+    @property
     def plane(self) -> str:
-        cosines = self.slices[0].get("ImageOrientationPatient")
+        cosines = Frame(self.files[0], 0).tag("ImageOrientationPatient")
         if not cosines or len(cosines) != 6:
             return "no plane"
         return ("sagittal", "coronal", "axial")[int(np.abs(np.cross(cosines[:3], cosines[3:])).argmax())]
@@ -32,15 +35,31 @@ class Series:
     def is_axial_t2(self) -> bool:
         # T2* and T2 maps are other contrasts.
         is_t2 = re.search(r"t2(?![\W_]*(star|map)|\*)", self.tag("SeriesDescription"), re.IGNORECASE)
-        return self.plane == "axial" and bool(is_t2) and len(self.slices) > 1
+        return self.plane == "axial" and bool(is_t2) and self.slice_count > 1
 
     def __str__(self) -> str:
-        return f"{self.tag('SeriesNumber')}: {self.tag('SeriesDescription')!r}, {self.plane}, {len(self.slices)} slices"
+        description = without(identifiers([self.files[0].dataset]), self.tag("SeriesDescription"))
+        return f"{self.tag('SeriesNumber')}: {description!r}, {self.plane}, {self.slice_count} slices"
 
 
-def choose_series(source: Path, wanted: str | None) -> Series:
+def is_drawing(file: DicomFile) -> bool:
+    """A SEG or an RTSTRUCT."""
+    return "SegmentSequence" in file.dataset or "StructureSetROISequence" in file.dataset
+
+
+def image_series(files: Iterable[DicomFile]) -> list[Series]:
+    by_uid = defaultdict(list)
+    for file in files:
+        if "Rows" in file.dataset and not is_drawing(file):
+            by_uid[file.dataset.get("SeriesInstanceUID")].append(file)
+    return sorted(map(Series, by_uid.values()), key=lambda series: (series.tag("SeriesNumber").zfill(12), str(series)))
+
+
+def choose_series(files: list[DicomFile], wanted: str | None) -> Series:
     """The series that `wanted` names by number, description or UID; else a lone series; else the one axial T2."""
-    found = _find_series(source)
+    found = image_series(files)
+    if not found and any(map(is_drawing, files)):
+        raise UserError("it is a DICOM SEG or RTSTRUCT, which has no grid of its own. Give it as a scan's mask.")
     if not found:
         raise UserError("it holds no DICOM image. Give a DICOM folder, or a .nii, .nii.gz, .mhd, .mha or .nrrd file.")
     if wanted:
@@ -57,18 +76,3 @@ def choose_series(source: Path, wanted: str | None) -> Series:
             f"in the case table's `series` column or with --series:{listing}"
         )
     return matches[0]
-
-
-def _find_series(source: Path) -> list[Series]:
-    by_uid: dict[str, list[pydicom.Dataset]] = defaultdict(list)
-    for path in map(Path, source_files(str(source))):
-        if is_dicom(path):
-            dataset = pydicom.dcmread(path, defer_size="4 KB")
-            if "Rows" in dataset:
-                by_uid[dataset.get("SeriesInstanceUID")].append(dataset)
-            elif "Image Storage" in dataset.file_meta.get("MediaStorageSOPClassUID", pydicom.uid.MRImageStorage).name:
-                raise UserError(f"{path.name} is cut short. Export the series again.")
-        elif path.suffix.lower() in (".dcm", ".ima") and not path.name.startswith("."):
-            # Skipping it could lose the first or last slice unnoticed.
-            raise UserError(f"{path.name} is not a readable DICOM file. Export the series again.")
-    return sorted(map(Series, by_uid.values()), key=lambda series: (series.tag("SeriesNumber").zfill(12), str(series)))

@@ -12,7 +12,7 @@ from prostaflow.imaging.sources import NRRD_SUFFIXES, read_text_header, require_
 from prostaflow.imaging.volume import Volume, affine_from, require_one_volume
 
 
-def read_itk(path: Path) -> Volume:
+def read_itk(path: Path, channel: int | None = None) -> Volume:
     fields, header_bytes = read_text_header(path)
     data = require_data_file(path, fields)
     is_nrrd = path.suffix.lower() in NRRD_SUFFIXES
@@ -21,11 +21,10 @@ def read_itk(path: Path) -> Volume:
     reader.SetFileName(str(path))
     try:
         reader.ReadImageInformation()
-        require_one_volume(
-            (*reader.GetSize(), reader.GetNumberOfComponents()) if reader.GetDimension() > 2 else reader.GetSize()
-        )
+        size = (*reader.GetSize(), reader.GetNumberOfComponents())
+        require_one_volume(size if reader.GetDimension() > 2 else reader.GetSize(), channel)
         _require_geometry(fields, is_nrrd)
-        expected_bytes = prod(reader.GetSize()) * sitk.Image([1, 1], reader.GetPixelID()).GetSizeOfPixelComponent()
+        expected_bytes = prod(size) * sitk.Image([1, 1], reader.GetPixelID()).GetSizeOfPixelComponent()
         _require_length(data or path, 0 if data else header_bytes, fields, expected_bytes)
         image = reader.Execute()
     except RuntimeError as error:
@@ -35,7 +34,9 @@ def read_itk(path: Path) -> Volume:
         ) from error
     rank = image.GetDimension()
     axes_mm = (np.reshape(image.GetDirection(), (rank, rank)) * image.GetSpacing())[:3, :3]
-    voxels = sitk.GetArrayFromImage(image).reshape(image.GetSize()[2::-1])
+    # A fourth axis comes first in the array, and a voxel's components last.
+    volumes = sitk.GetArrayFromImage(image).reshape(-1, *size[2::-1], size[-1])
+    voxels = volumes[0, ..., channel or 0] if size[-1] > 1 else volumes[channel or 0, ..., 0]
     return Volume(voxels, affine_from(axes_mm[:, ::-1], np.array(image.GetOrigin()[:3])))
 
 

@@ -1,11 +1,29 @@
 """The numbers in every mask that the pipeline writes."""
 
+import re
+
 import numpy as np
 
 REGIONS = {"gland": {"gland": 1}, "zones": {"cg": 2, "pz": 1}}
 # The region that a task's network learns. In `zones`, PZ is what remains of the given gland.
 LEARNED_LABEL = {"gland": REGIONS["gland"]["gland"], "zones": REGIONS["zones"]["cg"]}
+_REGION_WORDS = {
+    "pz": {"pz", "peripheral"},
+    "cg": {"cg", "tz", "central", "transition", "transitional"},
+    "gland": {"prostate", "gland", "wg", "whole"},
+}
+_OTHER_WORDS = {"lesion", "tumor", "tumour", "cancer", "ptv", "ctv", "gtv"}
 
 
 def zone_labels(gland: np.ndarray, cg: np.ndarray) -> np.ndarray:
     return np.select([cg, gland], [REGIONS["zones"]["cg"], REGIONS["zones"]["pz"]]).astype(np.uint8)
+
+
+def region_named(text: str) -> str | None:
+    """The region that a label's or a file's name seems to mean."""
+    words = set(re.findall(r"[a-z]+", text.lower()))
+    named = [region for region, names in _REGION_WORDS.items() if words & names]
+    # "Prostate central gland" is CG, and "prostate lesion" is no region.
+    if words & _OTHER_WORDS or {"pz", "cg"} <= set(named):
+        return None
+    return next(iter(named), None)

@@ -1,4 +1,4 @@
-"""Reference masks: from the files and label numbers that a cohort has to the ones that the pipeline uses."""
+"""Reference masks: from the files and labels that a cohort has to the regions that the pipeline uses."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -6,55 +6,28 @@ from pathlib import Path
 import numpy as np
 
 from prostaflow.errors import UserError
-from prostaflow.imaging.reading import read_volume
+from prostaflow.imaging.mask_files import MaskFile, read_mask
 from prostaflow.imaging.volume import Volume
 
-_NEAR_INTEGER = 1e-3
+Labels = Mapping[str, Sequence[int | str]]
 
 
-def read_labels(path: Path) -> Volume:
-    """A mask as whole numbers."""
-    mask = read_volume(path)
-    if mask.voxels.dtype.kind != "f":
-        return mask
-    rounded = np.rint(mask.voxels)
-    if fractions := np.count_nonzero(np.abs(mask.voxels - rounded) > _NEAR_INTEGER):
-        raise UserError(
-            f"{path}: {fractions:,} voxels are not whole numbers, so this is not a label mask. "
-            "Threshold it, or resample it with nearest neighbours."
-        )
-    return mask.holding(rounded.astype(np.int64))
-
-
-def read_labels_on(path: Path, grid: Volume, grid_path: Path) -> np.ndarray:
-    mask = read_labels(path)
-    try:
-        return mask.on_grid_of(grid).voxels
-    except UserError as error:
-        raise UserError(
-            f"{path} is not on the grid of {grid_path}: {error}. "
-            "Check that the two belong together; if so, resample the first onto the second."
-        ) from error
-
-
-def read_regions(
-    files: Mapping[str, Path], labels: Mapping[str, Sequence[int]], image: Volume
-) -> dict[str, np.ndarray]:
+def read_regions(files: Mapping[str, Path], labels: Labels, image: Volume, way: str = "same") -> dict[str, np.ndarray]:
     """`gland`, and `pz` and `cg` where the case has them, as booleans on the grid of `files["image"]`."""
     regions: dict[str, np.ndarray] = {}
-    for column in ("mask", "gland", "pz", "cg"):
+    if "mask" in files:
+        declared = [label for own in labels.values() for label in own]
+        # Structures that are chosen by name leave no doubt about the others.
+        only = declared if all(isinstance(label, str) for label in declared) else []
+        mask = read_mask(files["mask"], image, files["image"], way, only)
+        _require_declared(mask, labels, files["mask"])
+        regions = {region: mask.union(mask.numbers(own), image) for region, own in labels.items()}
+    for column in ("gland", "pz", "cg"):
         if column in files:
-            voxels = read_labels_on(files[column], image, files["image"])
-            if column == "mask":
-                regions |= _declared_regions(voxels, labels, files[column])
-            else:
-                regions[column] = _one_region(voxels, column, files[column])
+            regions[column] = _one_region(files[column], column, image, files["image"], way)
     if "gland" not in files:
-        if "pz" in regions and "cg" in regions and (both := np.count_nonzero(regions["pz"] & regions["cg"])):
-            raise UserError(
-                f"{files['pz']} and {files['cg']} both claim {both:,} voxels. "
-                "Correct them, or add a `gland` column, which makes PZ the gland minus CG."
-            )
+        if "gland" not in regions and {"pz", "cg"} <= regions.keys():
+            _require_apart(regions, files)
         regions["gland"] = np.logical_or.reduce(list(regions.values()))
     if not regions["gland"].any():
         path = next(files[column] for column in ("gland", "mask", "cg") if column in files)
@@ -62,30 +35,40 @@ def read_regions(
     return regions
 
 
-def _count_values(voxels: np.ndarray) -> dict[int, int]:
-    values, counts = np.unique(voxels[voxels != 0], return_counts=True)
-    return dict(zip(values.tolist(), counts.tolist(), strict=True))
-
-
-def _listed(counts: Mapping[int, int]) -> str:
-    shown = [f"{value} ({count:,} voxels)" for value, count in list(counts.items())[:8]]
-    return ", ".join(shown) + (f" and {len(counts) - 8} more" if len(counts) > 8 else "")
-
-
-def _declared_regions(voxels: np.ndarray, labels: Mapping[str, Sequence[int]], path: Path) -> dict[str, np.ndarray]:
-    declared = sorted(value for values in labels.values() for value in values)
-    if unknown := {value: count for value, count in _count_values(voxels).items() if value not in declared}:
+def _require_declared(mask: MaskFile, labels: Labels, path: Path) -> None:
+    for region, own in labels.items():
+        if all(isinstance(label, str) for label in own) and not mask.numbers(own):
+            held = ", ".join(map(repr, mask.names.values())) or "only numbers"
+            raise UserError(
+                f"{path}: no structure is named {' or '.join(map(repr, own))}; it holds {held}. "
+                f"Add this file's name or number for `{region}` to the cohort's `labels`."
+            )
+    declared = [label for own in labels.values() for label in own]
+    if unknown := sorted(mask.regions.keys() - mask.numbers(declared)):
         raise UserError(
-            f"{path}: it holds the labels {_listed(unknown)}, but the cohort declares only {declared}. "
-            "Declare them in the cohort's `labels`, or correct the mask."
+            f"{path}: it holds the labels {mask.listed(unknown)}, but the cohort declares only {declared}. "
+            + (
+                "Choose the structures by name in the cohort's `labels`, such as {gland: Prostate}."
+                if mask.names
+                else "Declare them in the cohort's `labels`, or correct the mask."
+            )
         )
-    return {region: np.isin(voxels, values) for region, values in labels.items()}
 
 
-def _one_region(voxels: np.ndarray, column: str, path: Path) -> np.ndarray:
-    if len(counts := _count_values(voxels)) > 1:
+def _require_apart(regions: Mapping[str, np.ndarray], files: Mapping[str, Path]) -> None:
+    if both := np.count_nonzero(regions["pz"] & regions["cg"]):
+        claimants = f"{files['pz']} and {files['cg']}" if "pz" in files else f"{files['mask']}: PZ and CG"
         raise UserError(
-            f"{path}: it holds the labels {_listed(counts)}, but a file in the `{column}` column must hold one. "
-            "Put a file with several labels in the `mask` column."
+            f"{claimants} both claim {both:,} voxels. Correct them, or give the gland too, "
+            "as a `gland` column or label, which makes PZ the gland minus CG."
         )
-    return np.asarray(voxels != 0)
+
+
+def _one_region(path: Path, column: str, image: Volume, image_path: Path, way: str) -> np.ndarray:
+    mask = read_mask(path, image, image_path, way)
+    if len(mask.regions) > 1:
+        raise UserError(
+            f"{path}: it holds the labels {mask.listed(list(mask.regions))}, but a file in the `{column}` column "
+            "must hold one. Put a file with several labels in the `mask` column."
+        )
+    return mask.union(list(mask.regions), image)

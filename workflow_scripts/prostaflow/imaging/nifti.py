@@ -18,12 +18,12 @@ _REVERSE_AXES = [2, 1, 0, 3]
 _MM_PER_UNIT = {"meter": 1000.0, "micron": 0.001}
 
 
-def read_nifti(path: Path) -> Volume:
+def read_nifti(path: Path, channel: int | None = None) -> Volume:
     with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
         image = nibabel.load(path)
         if not isinstance(image, nibabel.Nifti1Image):
             raise UserError("it is not a NIfTI volume. Export it again.")
-        require_one_volume(image.shape)
+        require_one_volume(image.shape, channel)
         if not image.header["sform_code"] and not image.header["qform_code"]:
             raise UserError(
                 "its header gives no orientation (neither sform nor qform). Convert it again from the scan."
@@ -37,7 +37,8 @@ def read_nifti(path: Path) -> Volume:
     stored = type(image.header).from_fileobj(io.BytesIO(content), check=False)
     if not image.header["sform_code"] and not stored["pixdim"][1:4].all():
         raise UserError("its header gives no voxel spacing. Convert it again from the scan.")
-    voxels = np.asanyarray(type(image).from_stream(io.BytesIO(content)).dataobj).reshape(image.shape[:3])
+    voxels = np.asanyarray(type(image).from_stream(io.BytesIO(content)).dataobj)
+    voxels = voxels.reshape(*image.shape[:3], -1)[..., channel or 0]
     affine = (_SWAP_RAS_LPS @ image.affine)[:, _REVERSE_AXES]
     affine[:3] *= _MM_PER_UNIT.get(image.header.get_xyzt_units()[0], 1.0)
     return Volume(voxels.T.astype(voxels.dtype.newbyteorder("="), copy=False), affine)

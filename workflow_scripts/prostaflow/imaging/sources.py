@@ -8,13 +8,35 @@ from prostaflow.errors import UserError
 
 METAIMAGE_SUFFIXES = (".mhd", ".mha")
 NRRD_SUFFIXES = (".nrrd", ".nhdr")
+NIFTI_SUFFIXES = (".nii.gz", ".nii")
+VOLUME_SUFFIXES = NIFTI_SUFFIXES + METAIMAGE_SUFFIXES + NRRD_SUFFIXES
+MAX_FILES = 100_000
 _MAX_HEADER_LINES = 10_000
+
+
+def is_volume_file(path: Path) -> bool:
+    """Anything else is taken for DICOM, which has no fixed suffix."""
+    return path.name.lower().endswith(VOLUME_SUFFIXES) and path.is_file()
+
+
+def stem(path: Path) -> str:
+    """A file's name without its volume's suffix."""
+    return next((path.name[: -len(end)] for end in VOLUME_SUFFIXES if path.name.lower().endswith(end)), path.name)
+
+
+def files_below(folder: str, limit: int = MAX_FILES) -> list[str]:
+    below = (os.path.join(parent, name) for parent, _, names in os.walk(folder) for name in names)
+    files = sorted(islice(below, limit + 1))
+    if len(files) > limit:
+        raise UserError(f"{folder} holds more than the limit of {limit:,} files. Give a folder further down.")
+    # Reading a pipe or a device may never end.
+    return [file for file in files if os.path.isfile(file)]
 
 
 def source_files(path: str) -> list[str]:
     """Every file below a folder; a header and its data file; or the one file."""
     if os.path.isdir(path):
-        return sorted(os.path.join(folder, name) for folder, _, names in os.walk(path) for name in names)
+        return files_below(path)
     if path.lower().endswith(METAIMAGE_SUFFIXES + NRRD_SUFFIXES):
         fields, _ = read_text_header(Path(path))
         data = detached_data(Path(path), fields)

@@ -36,17 +36,27 @@ class Volume:
         return replace(self, voxels=voxels)
 
     def in_lps_order(self) -> "Volume":
-        return self._reordered(_LPS_AXES)
+        return self.reordered(_LPS_AXES)
 
     def on_grid_of(self, other: "Volume") -> "Volume":
         """The same voxels in `other`'s axis order. Never resamples: a different grid is refused."""
-        moved = self._reordered(other.direction)
+        moved = self.reordered(other.direction)
         if moved.voxels.shape != other.voxels.shape:
             raise UserError(f"it has {moved.describe()}, where {other.describe()} were expected")
         offset_mm = moved._worst_corner_mm(other.affine)
         if offset_mm > TOLERANCE_MM:
             raise UserError(f"its corners are up to {offset_mm:.2f} mm off, where {TOLERANCE_MM} mm is allowed")
         return other.holding(moved.voxels)
+
+    def shares_grid_with(self, other: "Volume") -> bool:
+        if sorted(self.voxels.shape) != sorted(other.voxels.shape):
+            return False
+        # The centres are quick to compare, and tell most grids apart.
+        centres = [each.affine @ [*((np.array(each.voxels.shape) - 1) / 2), 1] for each in (self, other)]
+        if np.linalg.norm(centres[0] - centres[1]) > TOLERANCE_MM:
+            return False
+        view = self._turned(other.direction)
+        return view.voxels.shape == other.voxels.shape and view._worst_corner_mm(other.affine) <= TOLERANCE_MM
 
     def without_shear(self) -> "Volume":
         """With perpendicular axes, provided that no voxel moves past the tolerance."""
@@ -68,7 +78,12 @@ class Volume:
         spacing = " x ".join(f"{mm:.4g}" for mm in self.spacing_mm[::-1])
         return f"{size} voxels of {spacing} mm"
 
-    def _reordered(self, direction: np.ndarray) -> "Volume":
+    def reordered(self, direction: np.ndarray) -> "Volume":
+        """With the axes that come closest to those of `direction`."""
+        view = self._turned(direction)
+        return view.holding(np.ascontiguousarray(view.voxels))
+
+    def _turned(self, direction: np.ndarray) -> "Volume":
         cosines = direction.T @ self.direction
         order = max(permutations(range(3)), key=lambda axes: np.abs(cosines[range(3), axes]).sum())
         voxels = self.voxels.transpose(order)
@@ -78,7 +93,7 @@ class Volume:
                 voxels = np.flip(voxels, axis)
                 affine[:, 3] += affine[:, axis] * (voxels.shape[axis] - 1)
                 affine[:, axis] *= -1
-        return Volume(np.ascontiguousarray(voxels), affine)
+        return Volume(voxels, affine)
 
     def _worst_corner_mm(self, affine: np.ndarray) -> float:
         corners = np.array([(*corner, 1) for corner in product(*((0, n - 1) for n in self.voxels.shape))])
@@ -92,12 +107,24 @@ def affine_from(axes_mm: np.ndarray, origin_mm: np.ndarray) -> np.ndarray:
     return affine
 
 
-def require_one_volume(size: tuple[int, ...]) -> None:
-    """Judge a header's size before any voxel is read."""
+def require_one_volume(size: tuple[int, ...], channel: int | None = None) -> None:
+    """Judge a header's size before any voxel is read. `channel` chooses among the volumes of a 4D file."""
     shown = " x ".join(map(str, size))
     if len(size) < 3 or min(size) < 1:
         raise UserError(f"its size is {shown}, where a 3D volume was expected. Give the whole scan.")
-    if max(size[3:], default=1) > 1:
-        raise UserError(f"its size is {shown}, which is several volumes. Save the one you want as a 3D file.")
+    channels = [length for length in size[3:] if length > 1] or [1]
+    if len(channels) > 1 or (channel is None and channels[0] > 1):
+        raise UserError(
+            f"its size is {shown}, which is several volumes. "
+            "For a 4D scan, name the T2 volume, from 0, with the cohort's `channel` or with --channel."
+        )
+    if (channel or 0) >= channels[0]:
+        raise UserError(f"it has no channel {channel}: its size is {shown}, and channels count from 0.")
     if np.prod(size, dtype=float) > MAX_VOXELS:
         raise UserError(f"its header claims {shown} voxels, past the limit of {MAX_VOXELS:,}. Check or crop the file.")
+
+
+def bounding_box(mask: np.ndarray) -> tuple[slice, ...]:
+    """Of a 3D mask that is not empty."""
+    used = (np.flatnonzero(mask.any(axis=others)) for others in ((1, 2), (0, 2), (0, 1)))
+    return tuple(slice(indices[0], indices[-1] + 1) for indices in used)

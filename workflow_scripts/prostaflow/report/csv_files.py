@@ -10,9 +10,12 @@ from typing import Any
 _GUARDED = ("=", "+", "-", "@", "\t", "\r", "'")
 
 
-def write_csv(path: Path, rows: Sequence[Mapping[str, Any]], decimals: int | None = None) -> None:
+def write_csv(
+    path: Path, rows: Sequence[Mapping[str, Any]], decimals: int | None = None, columns: Sequence[str] = ()
+) -> None:
+    """`columns` is needed only where there may be no rows."""
     with path.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
+        writer = csv.DictWriter(file, columns or list(rows[0]), lineterminator="\n")
         writer.writeheader()
         writer.writerows({column: _cell(value, decimals) for column, value in row.items()} for row in rows)
 

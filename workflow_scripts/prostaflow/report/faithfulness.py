@@ -36,11 +36,16 @@ class Verdict:
 class Design:
     """A study's models, setups and cohorts, set against its paper's."""
 
-    def __init__(self, settings: Mapping[str, Any], cases: Mapping[str, Sequence[Mapping[str, Any]]]) -> None:
+    def __init__(
+        self, settings: Mapping[str, Any], cases: Mapping[str, Sequence[Mapping[str, Any]]], sifted: Iterable[str] = ()
+    ) -> None:
+        """`sifted` names the cohorts with scans that were kept out of a training."""
         self.models, self.setups, self.cohorts = (
             {entry["name"]: entry for entry in settings[section]} for section in ("models", "setups", "cohorts")
         )
         self._data = {name: _data_differences(cohort, cases[name]) for name, cohort in self.cohorts.items()}
+        for name in sifted:
+            self._data[name].append(f"scans of cohort {name} were kept out of training, as they are tested too")
 
     def stands_for(self, cohorts: Iterable[str]) -> list[str]:
         return sorted(self.cohorts[name]["stands_for"] or "" for name in cohorts)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial import KDTree
 
+from prostaflow.imaging.volume import bounding_box
 from prostaflow.scoring.columns import REGION_METRICS
 
 
@@ -47,15 +48,10 @@ def slice_dsc_pct(prediction: np.ndarray, reference: np.ndarray) -> float:
 
 def boundary_distances_mm(first: np.ndarray, second: np.ndarray, spacing_mm: np.ndarray) -> list[np.ndarray]:
     """From each boundary voxel of one mask to the nearest of the other, in both directions."""
-    box = _bounding_box(first | second)
+    box = bounding_box(first | second)
     points = [np.argwhere(_boundary(mask[box])) * spacing_mm for mask in (first, second)]
     trees = [KDTree(each, balanced_tree=False) for each in points]
     return [np.asarray(trees[1].query(points[0])[0]), np.asarray(trees[0].query(points[1])[0])]
-
-
-def _bounding_box(mask: np.ndarray) -> tuple[slice, ...]:
-    used = (np.flatnonzero(mask.any(axis=others)) for others in ((1, 2), (0, 2), (0, 1)))
-    return tuple(slice(indices[0], indices[-1] + 1) for indices in used)
 
 
 def _boundary(mask: np.ndarray) -> np.ndarray:

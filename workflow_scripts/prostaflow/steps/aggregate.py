@@ -8,6 +8,7 @@ from prostaflow.report.summary_table import HEADINGS, summary_table
 from prostaflow.report.tables import GIVEN_GLAND_NOTE, SYNTHETIC_NOTE
 from prostaflow.scoring.columns import METRICS
 from prostaflow.scoring.summary import summarise
+from prostaflow.study.roles import left_out_notes
 
 
 def run(inputs: dict[str, Path], settings: dict[str, Any], out: Path) -> None:
@@ -16,4 +17,5 @@ def run(inputs: dict[str, Path], settings: dict[str, Any], out: Path) -> None:
     write_csv(out / "cases.csv", cases, decimals=4)
     write_csv(out / "summary.csv", summary, decimals=4)
     notes = [GIVEN_GLAND_NOTE] * (settings["task"] == "zones") + [SYNTHETIC_NOTE] * settings["synthetic"]
+    notes += left_out_notes(read_csv(inputs["splits"]))
     (out / "summary.md").write_text(summary_table(summary, HEADINGS, notes).markdown(), encoding="utf-8")

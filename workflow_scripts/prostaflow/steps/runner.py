@@ -40,24 +40,27 @@ def run_ticket(ticket: Ticket, threads: int) -> None:
     fulfilled = ticket.digest if job.digest_sources() == ticket.sources else None
     print(f"{job.name}: started", flush=True)
     runner.require_what_was_looked_up()
-    # A framework uses the job's threads itself, and its units share one network.
-    if job.environment == "imaging":
-        with ThreadPoolExecutor(threads) as pool:
-            outcomes = list(pool.map(runner.attempt, job.units))
-    else:
-        outcomes = list(map(runner.attempt, job.units))
-    if problems := [outcome for outcome in outcomes if isinstance(outcome, str)]:
+    outcomes = runner.attempt_all()
+    labels = (unit.label or job.name for unit in job.units)
+    if problems := [f"{label}: {why}" for label, why in zip(labels, outcomes, strict=True) if isinstance(why, str)]:
         if job.wants_gpu:
             with suppress(OSError):
                 look_up(ticket)  # a retry needs no GPU to report a failure that the store remembers
         raise UserError("\n".join(problems))
     done = [outcome for outcome in outcomes if isinstance(outcome, _Done)]
-    files = {path: runner.examine(path)[1] for unit in job.units for path in unit.inputs.values()}
+    read = [path for each in done for path in each.entry.inputs.values()]
+    read += [unit.sieve["file"] for unit in job.units if unit.sieve]
+    files = {path: runner.examine(path)[1] for path in read}
     files |= {path: [each.record.outputs[name]] for each in done for name, path in each.entry.outputs.items()}
     receipt = Receipt(job.name, fulfilled, job.needs, job.declared, ticket.store, files, [each.entry for each in done])
     receipt.write(Path(ticket.paths.receipt(job.name)))
     computed = sum(each.was_computed for each in done)
     print(f"{job.name}: {computed} computed, {len(done) - computed} from the store{runner.compare_with_earlier(done)}")
+
+
+def try_units(ticket: Ticket, threads: int) -> list[str | None]:
+    """Run a job outside the workflow, with no receipt, and give each unit's problem."""
+    return [outcome if isinstance(outcome, str) else None for outcome in _Runner(ticket, threads).attempt_all()]
 
 
 class _Runner:
@@ -68,7 +71,9 @@ class _Runner:
 
     def is_stored(self) -> bool:
         return all(
-            self._store.has_answer(digest_json(self._request(unit))) for unit in self._ticket.job.units if unit.imports
+            self._store.has_answer(digest_json(self._request(unit.sifted())))
+            for unit in self._ticket.job.units
+            if unit.imports
         )
 
     def require_what_was_looked_up(self) -> None:
@@ -79,9 +84,18 @@ class _Runner:
             write_json(lookup, False)
             raise UserError("the store lost this job's result after it was submitted. The next attempt asks for a GPU.")
 
-    def attempt(self, unit: Unit) -> _Done | str:
+    def attempt_all(self) -> list[_Done | str]:
         """Give a problem as text, so that one run reports every bad case."""
+        job = self._ticket.job
+        # A framework uses the job's threads itself, and its units share one network.
+        if job.environment != "imaging":
+            return list(map(self._attempt, job.units))
+        with ThreadPoolExecutor(self._threads) as pool:
+            return list(pool.map(self._attempt, job.units))
+
+    def _attempt(self, unit: Unit) -> _Done | str:
         try:
+            unit = unit.sifted()
             request = self._request(unit)
             checkpoint = self._store.checkpoint_path(digest_json(request))
             record, was_computed = self._store.obtain(
@@ -91,7 +105,7 @@ class _Runner:
             for name, destination in destinations.items():
                 self._store.objects.copy_out(record.outputs[name], Path(destination))
         except (UserError, OSError) as error:
-            return f"{unit.label or self._ticket.job.name}: {error}"
+            return str(error)
         return _Done(Entry(record.key, record.generation, unit.inputs, destinations), record, was_computed)
 
     def compare_with_earlier(self, done: list[_Done]) -> str:

@@ -1,32 +1,52 @@
-"""Write splits.csv, once sure that no scan is on both sides of a run under two names."""
+"""Write splits.csv, once the check has passed, keeping each tested scan's copies out of training."""
 
+import json
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
+from prostaflow.checking.problems import STOP, describe
 from prostaflow.errors import UserError
-from prostaflow.imaging.fingerprints import same_scans
-from prostaflow.report.csv_files import write_csv
+from prostaflow.report.csv_files import read_csv, write_csv
+from prostaflow.study.roles import KEPT_OUT, PRETRAINING
+from prostaflow.study.twins import with_twins
 
 _COLUMNS = ("setup", "fold", "cohort", "case", "patient", "role", "reason")
 
 
 def run(inputs: dict[str, Path], settings: dict[str, Any], out: Path) -> None:
+    if stops := [row for row in read_csv(inputs["problems"]) if row["severity"] == STOP]:
+        raise UserError("the check stops the study:\n" + "\n".join(map(describe, stops)))
+    twins = [(row["first"], row["second"]) for row in read_csv(inputs["shared_scans"])]
+    patient_of = with_twins(settings["patient_of"], twins)
     rows = [dict(zip(_COLUMNS, values, strict=True)) for values in settings["rows"]]
-    learned_in: dict[str, set[tuple[str, int]]] = defaultdict(set)
-    tested_in: dict[str, set[tuple[str, int]]] = defaultdict(set)
+    tested = defaultdict(set)
     for row in rows:
-        if row["role"] in ("train", "pretrain", "test"):
-            runs = tested_in if row["role"] == "test" else learned_in
-            runs[f"{row['cohort']}/{row['case']}"].add((row["setup"], row["fold"]))
-    cases = sorted(inputs)
-    twins = [(cases[a], cases[b]) for a, b in same_scans(np.stack([np.load(inputs[case]) for case in cases]))]
-    if leaks := [(a, b) for a, b in twins if learned_in[a] & tested_in[b] or learned_in[b] & tested_in[a]]:
-        listing = "".join(f"\n  {first} and {second}" for first, second in leaks)
+        if row["role"] == "test":
+            # One pre-training serves every run.
+            for training in (_split_name(row), PRETRAINING):
+                tested[training].add(patient_of[_key(row)])
+    kept_out: dict[str, list[str]] = {}
+    has_cases: dict[str, bool] = defaultdict(bool)
+    for row in rows:
+        if row["role"] in ("train", "pretrain"):
+            training = _split_name(row) if row["role"] == "train" else PRETRAINING
+            is_tested = patient_of[_key(row)] in tested[training]
+            kept_out.setdefault(training, []).extend([_key(row)] * is_tested)
+            has_cases[training if row["role"] == "train" else f"pre-training on {row['cohort']}"] |= not is_tested
+            row |= {"role": "unused", "reason": KEPT_OUT} if is_tested else {}
+    if empty := [training for training, has in has_cases.items() if not has]:
         raise UserError(
-            "these cases are the same scan, and one would train a model that is tested on the other. "
-            f"List one of each pair under its cohort's `exclude`, or give both one `patient` in one table:{listing}"
+            f"{empty[0]} has no case to train on, as each is the same scan as a tested one. "
+            "See check/shared_scans.csv among the results, and train on other scans."
         )
     write_csv(out / "splits.csv", rows)
+    (out / "kept_out.json").write_text(json.dumps({name: sorted(set(keys)) for name, keys in kept_out.items()}) + "\n")
+
+
+def _key(row: dict[str, Any]) -> str:
+    return f"{row['cohort']}/{row['case']}"
+
+
+def _split_name(row: dict[str, Any]) -> str:
+    return f"{row['setup']}/fold{row['fold']}"

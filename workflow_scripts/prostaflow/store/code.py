@@ -14,6 +14,7 @@ _PACKAGE = Path(__file__).parents[1]
 # Where a library is installed under another name than it is imported by, or computes through further packages.
 _DISTRIBUTIONS = {
     "skimage": ("scikit-image",),
+    "PIL": ("pillow",),
     "yaml": ("pyyaml",),
     "tensorflow": ("tensorflow", "tensorflow-cpu"),
     "jax": ("jax", "jaxlib"),

@@ -51,11 +51,15 @@ def _read_text(path: Path) -> str:
     try:
         if path.stat().st_size > _MAX_BYTES:
             raise UserError(f"{path} is larger than 32 MiB, so it is not a case table. Check the path.")
+        if path.suffix.lower() in (".xlsx", ".xlsm"):
+            from prostaflow.study.workbook import workbook_as_csv  # openpyxl is slow to import
+
+            return workbook_as_csv(path)
         return path.read_text(encoding="utf-8-sig")
     except OSError as error:
         raise UserError(f"{path} cannot be read ({error.strerror}). Paths are relative to the study file.") from error
     except UnicodeDecodeError as error:
-        raise UserError(f"{path} is not UTF-8 text. In a spreadsheet, save it as 'CSV UTF-8'.") from error
+        raise UserError(f"{path} is not UTF-8 text. In a spreadsheet, save it as 'CSV UTF-8' or as .xlsx.") from error
 
 
 def _row(header: list[str], cells: list[str], origin: str) -> Row:

@@ -7,13 +7,12 @@ from pathlib import Path
 
 from prostaflow.errors import UserError
 from prostaflow.study.case_table import FILE_COLUMNS, Row, column_name, read_case_table
-from prostaflow.study.layouts import LAYOUT_LABELS, LAYOUT_ROWS, phantom_rows
+from prostaflow.study.layouts import LAYOUTS, Listing, phantom_rows
 from prostaflow.study.paths import ResultPaths, case_folder
 from prostaflow.study.settings import CohortSettings, same_but_for_case
 from prostaflow.study.validation import suggest
 
 _MAX_ID_BYTES = 200
-_MAX_LISTED = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +28,11 @@ class Case:
     def __str__(self) -> str:
         return f"case {self.id!r} of cohort {self.cohort}"
 
+    @property
+    def key(self) -> str:
+        """Its name within the study."""
+        return f"{self.cohort}/{self.id}"
+
 
 @dataclass(frozen=True)
 class Cohort:
@@ -38,9 +42,12 @@ class Cohort:
     """The study's, or `gland` for a cohort that only pre-trains."""
     source: str
     """Cohorts with one source share patient ids."""
-    labels: dict[str, list[int]]
+    labels: dict[str, list[int | str]]
+    channel: int | None
     cases: list[Case]
     """In the order of their ids, so that the order of a table's rows decides nothing."""
+    refused: list[tuple[str, str]]
+    """The id and the problem of each row that is no case. A study has none."""
 
     @property
     def is_synthetic(self) -> bool:
@@ -60,37 +67,31 @@ def resolve_path(folder: Path, typed: str) -> str:
 
 def load_cohort(name: str, settings: CohortSettings, task: str, study_folder: Path, paths: ResultPaths) -> Cohort:
     try:
-        source, folder, rows = _find_rows(name, settings, study_folder, paths)
-        labels = {str(region): values for region, values in settings.labels.items()}
-        labels = labels or LAYOUT_LABELS.get(settings.layout or "", {"gland": [1]})
-        cases, problems = [], []
-        for row in _selected(rows, settings):
+        source, folder, listing = _find_rows(name, settings, study_folder, paths)
+        labels = {str(region): values for region, values in settings.labels.items()} or listing.labels or {"gland": [1]}
+        cases, refused = [], []
+        for row in _selected(listing.rows, settings):
             try:
                 cases.append(_case(name, row, folder, task, must_exist=settings.layout != "phantoms"))
             except UserError as error:
-                problems.append(f"{row.origin}, case {row.cells['case']!r}: {error}")
-        if problems:
-            more = [f"and {len(problems) - _MAX_LISTED} more."] if len(problems) > _MAX_LISTED else []
-            raise UserError("\n".join(problems[:_MAX_LISTED] + more))
+                refused.append((row.cells["case"], f"{row.origin}, case {row.cells['case']!r}: {error}"))
         _require_consistent(cases, task, labels)
     except UserError as error:
         raise UserError(f"cohorts.{name}: {error}") from error
-    return Cohort(name, settings, task, source, labels, sorted(cases, key=lambda case: natural_order(case.id)))
+    cases.sort(key=lambda case: natural_order(case.id))
+    return Cohort(name, settings, task, source, labels, listing.channel, cases, refused)
 
 
 def _find_rows(
     name: str, settings: CohortSettings, study_folder: Path, paths: ResultPaths
-) -> tuple[str, Path, list[Row]]:
+) -> tuple[str, Path, Listing]:
     if settings.scanner and settings.patients:
-        return (
-            f"phantoms {settings.scanner}",
-            Path(paths.phantoms(name)),
-            phantom_rows(settings.scanner, settings.patients),
-        )
+        listing = Listing(phantom_rows(settings.scanner, settings.patients), {"pz": [1], "cg": [2]})
+        return f"phantoms {settings.scanner}", Path(paths.phantoms(name)), listing
     source = Path(resolve_path(study_folder, settings.cases or settings.path or ""))
     if settings.layout:
-        return os.path.realpath(source), source.resolve(), LAYOUT_ROWS[settings.layout](source)
-    return os.path.realpath(source), source.parent.resolve(), read_case_table(source)
+        return os.path.realpath(source), source.resolve(), LAYOUTS[settings.layout](source, settings.channel)
+    return os.path.realpath(source), source.parent.resolve(), Listing(read_case_table(source), {}, settings.channel)
 
 
 def _selected(rows: list[Row], settings: CohortSettings) -> list[Row]:
@@ -137,7 +138,7 @@ def _case(cohort: str, row: Row, folder: Path, task: str, must_exist: bool) -> C
     return Case(cohort, cells["case"], patient, files, cells.get("series") or None, int(fold[1]) if fold else None)
 
 
-def _require_consistent(cases: list[Case], task: str, labels: dict[str, list[int]]) -> None:
+def _require_consistent(cases: list[Case], task: str, labels: dict[str, list[int | str]]) -> None:
     seen = set()
     for case in cases:
         if case.id in seen:
@@ -147,8 +148,8 @@ def _require_consistent(cases: list[Case], task: str, labels: dict[str, list[int
         raise UserError(f"the cases {clash}, so they would share a folder on some systems. Rename one.")
     if clash := same_but_for_case(case.patient for case in cases):
         raise UserError(f"the patients {clash}. Spell one patient alike, or give two patients distinct ids.")
-    if task == "zones" and any("mask" in case.files for case in cases) and "cg" not in labels:
-        raise UserError("labels: the zones task needs to know which number is which zone, such as {pz: 1, cg: 2}.")
+    if task != "gland" and any("mask" in case.files for case in cases) and "cg" not in labels:
+        raise UserError(f"labels: the {task} task needs to know which number is which zone, such as {{pz: 1, cg: 2}}.")
     if len({case.fold is None for case in cases}) > 1:
         blank = next(case for case in cases if case.fold is None)
         raise UserError(f"case {blank.id!r} has no `fold`, though others do. Give every case one, or none.")

@@ -41,6 +41,17 @@ class ResultPaths:
         return f"{self.root}/splits.csv"
 
     @property
+    def kept_out(self) -> str:
+        return f"{self.root}/work/kept_out.json"
+
+    @property
+    def check(self) -> str:
+        return f"{self.root}/check"
+
+    def checked(self, name: str) -> str:
+        return f"{self.check}/{name}"
+
+    @property
     def tables(self) -> str:
         return f"{self.root}/tables"
 

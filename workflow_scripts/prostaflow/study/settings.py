@@ -26,10 +26,20 @@ def _distinct(values: list[Any]) -> list[Any]:
     return values
 
 
+def _label(given: Any) -> int | str:
+    """A mask's number, or the name of a structure."""
+    text = str(given).strip()
+    if number := re.fullmatch(r"0*([1-9][0-9]*)(?:\.0*)?", text):
+        return int(number[1])
+    if not isinstance(given, str) or not re.search(r"[^\W\d]", text):
+        raise ValueError(f"expected a whole number from 1, or a structure's name, but found {given!r}.")
+    return text
+
+
 _one_or_more = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
 Name = Annotated[str, AfterValidator(_name)]
 Texts = Annotated[list[str], _one_or_more, AfterValidator(_distinct), Field(min_length=1)]
-LabelValues = Annotated[list[Annotated[int, Field(ge=1)]], _one_or_more, Field(min_length=1)]
+LabelValues = Annotated[list[Annotated[int | str, BeforeValidator(_label)]], _one_or_more, Field(min_length=1)]
 
 
 class _Keys(BaseModel):
@@ -47,7 +57,7 @@ class _Keys(BaseModel):
 class CohortSettings(_Keys):
     cases: str | None = None
     """A case table. Give this or `layout`."""
-    layout: Literal["promise12", "i2cvb", "phantoms"] | None = None
+    layout: Literal["promise12", "i2cvb", "decathlon", "nnunet", "prostate158", "nci-isbi", "phantoms"] | None = None
     """A public data set as it is published, or generated phantoms."""
     path: str | None = None
     """The layout's folder."""
@@ -60,7 +70,13 @@ class CohortSettings(_Keys):
     exclude: dict[str, Annotated[str, Field(min_length=1)]] = {}
     """Cases to leave out, each with the reason, which `splits.csv` records."""
     labels: dict[Literal["gland", "pz", "cg"], LabelValues] = {}
-    """What the numbers in the `mask` files mean. The gland task assumes `{gland: 1}`."""
+    """What the numbers in the `mask` files mean; for a SEG or RTSTRUCT, also its structures' names. The gland task
+    assumes `{gland: 1}`."""
+    channel: Annotated[int, Field(ge=0)] | None = None
+    """Which volume of a 4D image is the T2, from 0."""
+    mask_grid: Literal["same", "resample", "trust_array"] = "same"
+    """For a mask that is not on its image's grid. `same` refuses it. `resample` places it by position, with nearest
+    neighbours. `trust_array` ignores every mask's header, and pairs voxels in their stored order."""
     reverse_masks: bool = False
     """Reverse the order of every mask's slices, for a data set that stores them the wrong way round."""
     stands_for: Literal["dataset1", "dataset2", "promise12", "promise12_test"] | None = None

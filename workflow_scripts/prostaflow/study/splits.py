@@ -20,6 +20,10 @@ class Split:
     unused: dict[Case, str]
     """Cases of the training cohorts that are on neither side, with the reason."""
 
+    @property
+    def name(self) -> str:
+        return f"{self.setup}/fold{self.fold}"
+
 
 def make_splits(study: StudySettings, cohorts: Mapping[str, Cohort], patient_of: Mapping[Case, int]) -> list[Split]:
     folded = {name for setup in study.setups.values() if not setup.holdout for name in setup.train}

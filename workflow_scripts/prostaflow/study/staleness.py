@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
+from prostaflow.errors import UserError
 from prostaflow.store.digest_cache import DigestCache
 from prostaflow.store.objects import Objects
 from prostaflow.study.paths import ResultPaths
@@ -36,7 +37,7 @@ class Results:
             try:
                 if sorted(map(self.digest, receipt.files_behind(path))) != digests:
                     return f"{path} changed"
-            except OSError:
+            except (OSError, UserError):
                 return f"{path} is missing"
         return None
 

@@ -17,9 +17,13 @@ from prostaflow.study.settings import StudySettings, read_settings
 from prostaflow.study.splits import Split, make_splits, pretraining_cases
 from prostaflow.study.validation import suggest
 
+_MAX_LISTED = 40
+
 
 @dataclass(frozen=True)
-class Study:
+class StudyData:
+    """A study before it is split, which is all that checking its data takes."""
+
     settings: StudySettings
     paths: ResultPaths
     store: str
@@ -28,6 +32,14 @@ class Study:
     models: dict[str, Model | None]
     """None is the control that has no network."""
     patient_of: dict[Case, int]
+
+    @property
+    def cases(self) -> list[Case]:
+        return [case for cohort in self.cohorts.values() for case in cohort.cases]
+
+
+@dataclass(frozen=True)
+class Study(StudyData):
     splits: list[Split]
     pretraining: dict[str, list[Case]]
     """The cases that pre-train each model that has `pretrain`."""
@@ -51,19 +63,37 @@ class Study:
 
 
 def load_study(path: Path, overrides: Mapping[str, Any] | None = None) -> Study:
+    data = load_data(path, overrides)
+    try:
+        return split_study(data)
+    except UserError as error:
+        raise UserError(f"{path}: {error}") from error
+
+
+def load_data(path: Path, overrides: Mapping[str, Any] | None = None) -> StudyData:
     try:
         return _load(path.absolute(), overrides or {})
     except UserError as error:
         raise UserError(f"{path}: {error}") from error
 
 
-def _load(path: Path, overrides: Mapping[str, Any]) -> Study:
+def split_study(data: StudyData) -> Study:
+    if refused := [f"cohorts.{name}: {why}" for name, cohort in data.cohorts.items() for _, why in cohort.refused]:
+        more = [f"and {len(refused) - _MAX_LISTED} more, which `prostaflow check` lists."]
+        raise UserError("\n".join(refused[:_MAX_LISTED] + more * (len(refused) > _MAX_LISTED)))
+    splits = make_splits(data.settings, data.cohorts, data.patient_of)
+    pretraining = {
+        name: pretraining_cases(name, data.cohorts[cohort], splits, data.patient_of)
+        for name, cohort in _pretraining_cohorts(data.models).items()
+    }
+    return Study(**vars(data), splits=splits, pretraining=pretraining)
+
+
+def _load(path: Path, overrides: Mapping[str, Any]) -> StudyData:
     settings = read_settings(path, overrides)
     paths = ResultPaths(settings.name)
     models = {name: resolve_model(name, given, settings.task) for name, given in settings.models.items()}
-    pretrain = {
-        name: model.pretraining.pretrain for name, model in models.items() if model and model.pretraining.pretrain
-    }
+    pretrain = _pretraining_cohorts(models)
     for name, cohort in pretrain.items():
         if cohort not in settings.cohorts:
             raise UserError(
@@ -77,13 +107,12 @@ def _load(path: Path, overrides: Mapping[str, Any]) -> Study:
     }
     store = resolve_path(path.parent, settings.store) if settings.store else DEFAULT_STORE
     _refuse_data_among_results(paths, cohorts, store)
-    patient_of = identify_patients(cohorts.values())
-    splits = make_splits(settings, cohorts, patient_of)
-    pretraining = {
-        name: pretraining_cases(name, cohorts[cohort], splits, patient_of) for name, cohort in pretrain.items()
-    }
     used = {name: cohort for name, cohort in cohorts.items() if name in in_setups or name in pretrain.values()}
-    return Study(settings, paths, store, used, models, patient_of, splits, pretraining)
+    return StudyData(settings, paths, store, used, models, identify_patients(cohorts.values()))
+
+
+def _pretraining_cohorts(models: Mapping[str, Model | None]) -> dict[str, str]:
+    return {name: model.pretraining.pretrain for name, model in models.items() if model and model.pretraining.pretrain}
 
 
 def _require_papers_models(settings: StudySettings, models: Mapping[str, Model | None]) -> None:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -26,6 +26,23 @@ class Unit:
     """For messages only."""
     imports: list[str] = field(default_factory=list)
     """What the step imports by name, as its source does not show it."""
+    sieve: dict[str, Any] | None = None
+    """For a training: its `cases` in the order of their roles' numbers, and the `entry` of the `file` that lists those
+    to keep out. Only the scans' content shows which they are, so the plan cannot know."""
+
+    def sifted(self) -> "Unit":
+        """As if the plan had left those cases out."""
+        if self.sieve is None:
+            return self
+        kept_out = set(json.loads(Path(self.sieve["file"]).read_bytes())[self.sieve["entry"]])
+        kept = (str(number) for number, case in enumerate(self.sieve["cases"]) if case not in kept_out)
+        renumbered = {old: new for new, old in enumerate(kept)}
+        inputs = {}
+        for role, path in self.inputs.items():
+            kind, _, number = role.partition("/")
+            if not number or number in renumbered:
+                inputs[f"{kind}/{renumbered[number]}" if number else role] = path
+        return replace(self, inputs=inputs, sieve=None)
 
     @property
     def modules(self) -> tuple[str, ...]:

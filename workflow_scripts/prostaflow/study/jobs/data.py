@@ -1,4 +1,4 @@
-"""The jobs that come before training: generate, convert, split, prepare."""
+"""The jobs that come before training: generate, convert, check, split, prepare."""
 
 from dataclasses import asdict
 from functools import cache
@@ -8,11 +8,13 @@ from prostaflow.store.files import digest_json
 from prostaflow.study.cohorts import Case, Cohort
 from prostaflow.study.layouts import phantom_rows
 from prostaflow.study.models import Model
-from prostaflow.study.study import Study
+from prostaflow.study.study import Study, StudyData
 from prostaflow.study.tickets import Job, Unit
 
+_FOR_THE_CHECK = ("case.json", "fingerprint.npy", "preview.npy")
 
-def converted_files(study: Study, case: Case, task: str) -> dict[str, str]:
+
+def converted_files(study: StudyData, case: Case, task: str) -> dict[str, str]:
     """`mask` is the reference; `gland` is the mask that the zones task is given."""
     if task == "zones":
         names = {"image": "image", "mask": "mask", "gland": "gland"}
@@ -36,24 +38,35 @@ def _preparation_id(task: str, preparation: Preparation) -> str:
     return digest_json([task, asdict(preparation)])[:12]
 
 
-def phantoms_job(study: Study, cohort: Cohort) -> Job:
+def phantoms_job(study: StudyData, cohort: Cohort) -> Job:
     scanner, patients = cohort.settings.scanner or "", cohort.settings.patients or 0
     settings = {"scanner": scanner, "rows": [row.cells for row in phantom_rows(scanner, patients)]}
     unit = Unit("phantoms", {}, settings, {"cohort": study.paths.phantoms(cohort.name)})
     return Job(f"phantoms/{cohort.name}", [], [unit])
 
 
-def convert_job(study: Study, cohort: Cohort) -> Job:
-    settings = {"task": cohort.task, "labels": cohort.labels, "reverse_masks": cohort.settings.reverse_masks}
+def convert_job(study: StudyData, cohort: Cohort) -> Job:
+    settings = {"has_zones": cohort.task != "gland", "labels": cohort.labels, "channel": cohort.channel}
+    settings |= cohort.settings.model_dump(include={"reverse_masks", "mask_grid"})
     units = []
     for case in cohort.cases:
         volumes = (f"{role}.nii.gz" for role in converted_files(study, case, cohort.task))
-        outputs = {
-            name: study.paths.converted(cohort.name, case.id, name)
-            for name in (*volumes, "case.json", "fingerprint.npy")
-        }
+        outputs = {name: study.paths.converted(cohort.name, case.id, name) for name in (*volumes, *_FOR_THE_CHECK)}
         units.append(Unit("convert", case.files, settings | {"series": case.series}, outputs, str(case)))
     return Job(f"convert/{cohort.name}", [f"phantoms/{cohort.name}"] if cohort.is_synthetic else [], units)
+
+
+def check_job(study: StudyData, cases: list[Case]) -> Job:
+    inputs = {
+        f"{name}/{number}": study.paths.converted(case.cohort, case.id, name)
+        for number, case in enumerate(cases)
+        for name in _FOR_THE_CHECK
+    }
+    settings = {
+        "cases": [{"cohort": case.cohort, "case": case.id, "patient": study.patient_of[case]} for case in cases]
+    }
+    unit = Unit("check", inputs, settings, {"check": study.paths.check})
+    return Job("check", [f"convert/{name}" for name in study.cohorts], [unit])
 
 
 def split_job(study: Study) -> Job:
@@ -75,13 +88,10 @@ def split_job(study: Study) -> Job:
         for name in sorted({*setup.train, *setup.test, *pretraining}):
             entries += [(name, case, "", "excluded", why) for case, why in study.cohorts[name].settings.exclude.items()]
         rows += [[split.setup, split.fold, *entry] for entry in entries]
-    inputs = {
-        f"{case.cohort}/{case.id}": study.paths.converted(case.cohort, case.id, "fingerprint.npy")
-        for cohort in study.cohorts.values()
-        for case in cohort.cases
-    }
-    unit = Unit("split", inputs, {"rows": rows}, {"splits.csv": study.paths.splits})
-    return Job("split", [f"convert/{name}" for name in study.cohorts], [unit])
+    inputs = {name: study.paths.checked(f"{name}.csv") for name in ("problems", "shared_scans")}
+    settings = {"rows": rows, "patient_of": {case.key: study.patient_of[case] for case in study.cases}}
+    outputs = {"splits.csv": study.paths.splits, "kept_out.json": study.paths.kept_out}
+    return Job("split", ["check"], [Unit("split", inputs, settings, outputs)])
 
 
 def prepare_job(study: Study, model: Model, cohort: Cohort) -> Job:

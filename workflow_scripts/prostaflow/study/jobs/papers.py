@@ -21,7 +21,7 @@ def paper_job(study: Study, runs: list[Run]) -> Job:
 
 def _tables(study: Study) -> Unit:
     paper, paths = study.settings.paper, study.paths
-    inputs = {"summary": paths.table("summary.csv")}
+    inputs = {"summary": paths.table("summary.csv"), "splits": paths.splits}
     for name, cohort in study.cohorts.items():
         inputs |= {
             f"case/{name}/{n}": paths.converted(name, case.id, "case.json") for n, case in enumerate(cohort.cases)

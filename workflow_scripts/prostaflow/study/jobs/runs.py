@@ -19,7 +19,7 @@ class Run:
 
     @property
     def name(self) -> str:
-        return f"{self.model_name}/{self.split.setup}/fold{self.split.fold}"
+        return f"{self.model_name}/{self.split.name}"
 
     def prediction(self, case: Case) -> str:
         return self.study.paths.prediction(self.name, case.cohort, case.id)

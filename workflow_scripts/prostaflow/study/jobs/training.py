@@ -6,6 +6,7 @@ from typing import Any
 from prostaflow.study.cohorts import Case
 from prostaflow.study.jobs.data import prepare_job_name, prepared_file
 from prostaflow.study.models import Model
+from prostaflow.study.roles import PRETRAINING
 from prostaflow.study.splits import Split
 from prostaflow.study.study import Study
 from prostaflow.study.tickets import Job, Unit
@@ -27,18 +28,20 @@ def engine_imports(model: Model) -> list[str]:
 
 
 def pretrain_job(study: Study, name: str) -> Job:
-    model, seed = study.networks[name].for_pretraining(), [study.settings.seed, 0, 1]
-    return _job(study, f"pretrain/{name}", study.paths.pretrained(name), model, study.pretraining[name], seed, None)
+    model = study.networks[name].for_pretraining()
+    return _job(study, f"pretrain/{name}", study.paths.pretrained(name), model, study.pretraining[name], None, None)
 
 
 def train_job(study: Study, name: str, run: str, split: Split) -> Job:
-    seed, pretrained = [study.settings.seed, split.fold], name if name in study.pretraining else None
-    return _job(study, f"train/{run}", study.paths.run(run), study.networks[name], split.train, seed, pretrained)
+    pretrained = name if name in study.pretraining else None
+    return _job(study, f"train/{run}", study.paths.run(run), study.networks[name], split.train, split, pretrained)
 
 
 def _job(
-    study: Study, job: str, folder: str, model: Model, cases: list[Case], seed: list[int], pretrained: str | None
+    study: Study, job: str, folder: str, model: Model, cases: list[Case], split: Split | None, pretrained: str | None
 ) -> Job:
+    """A pre-training has no split."""
+    seed = [study.settings.seed, split.fold] if split else [study.settings.seed, 0, 1]
     paths = study.paths
     inputs, needs = {}, ["split", *sorted({prepare_job_name(model, case.cohort) for case in cases})]
     for number, case in enumerate(cases):
@@ -62,8 +65,13 @@ def _job(
         "test_side": model.test_side,
         "postprocessing": asdict(model.postprocessing),
     }
+    sieve = {
+        "file": paths.kept_out,
+        "entry": split.name if split else PRETRAINING,
+        "cases": [case.key for case in cases],
+    }
     units = [
-        Unit("train", inputs, settings, outputs, job, engine_imports(model)),
+        Unit("train", inputs, settings, outputs, job, engine_imports(model), sieve),
         Unit("describe_model", {}, description, {"model.json": paths.model_file(folder, "model.json")}, job),
     ]
     return Job(job, needs, units, model.network.backend, wants_gpu=not model.recipe.is_control)

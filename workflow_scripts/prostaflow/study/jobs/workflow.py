@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from prostaflow.study.jobs.data import convert_job, phantoms_job, prepare_job, prepare_job_name, split_job
+from prostaflow.study.jobs.data import check_job, convert_job, phantoms_job, prepare_job, prepare_job_name, split_job
 from prostaflow.study.jobs.papers import paper_job
 from prostaflow.study.jobs.runs import Run
 from prostaflow.study.jobs.training import pretrain_job
@@ -18,6 +18,7 @@ def plan_jobs(study: Study) -> Iterator[Job]:
         if cohort.is_synthetic:
             yield phantoms_job(study, cohort)
         yield convert_job(study, cohort)
+    yield check_job(study, study.cases)
     yield split_job(study)
     yield from _prepare_jobs(study, {name for job in later for name in job.needs})
     yield from later
@@ -40,6 +41,6 @@ def _aggregate_job(study: Study, runs: list[Run]) -> Job:
         "synthetic": study.is_synthetic,
         "task": study.settings.task,
     }
-    inputs = {run.name: study.paths.scores(run.name) for run in runs}
+    inputs = {run.name: study.paths.scores(run.name) for run in runs} | {"splits": study.paths.splits}
     unit = Unit("aggregate", inputs, settings, {name: study.paths.table(name) for name in TABLES})
     return Job("aggregate", [f"score/{run.name}" for run in runs], [unit], declared=study.digest())

@@ -1,0 +1,1 @@
+"""Finding what is wrong with a cohort before anything trains on it."""

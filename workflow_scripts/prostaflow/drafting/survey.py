@@ -1,0 +1,116 @@
+"""The scans and masks below a folder."""
+
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from prostaflow.errors import UserError
+from prostaflow.imaging.dicom import stack_series
+from prostaflow.imaging.dicom_files import identifiers, read_header, without
+from prostaflow.imaging.dicom_frames import DicomFile
+from prostaflow.imaging.dicom_series import Series, image_series, is_drawing
+from prostaflow.imaging.reading import read_volume, refusals_naming
+from prostaflow.imaging.sources import files_below, is_volume_file
+from prostaflow.imaging.volume import Volume
+
+MAX_FILES = 1_000_000
+_MAX_MASK_VALUES = 8
+_OTHER_CONTRAST = re.compile(r"(?<![a-z])(adc|dwi|dce|t1w?|hbv|bval|sag|cor)(?![a-z])", re.IGNORECASE)
+
+
+@dataclass(eq=False)
+class Found:
+    path: Path
+    is_mask: bool
+    description: str
+    grid: Volume | None = None
+    """Its geometry, with no voxels to speak of. A SEG or RTSTRUCT has none."""
+    labels: list[int | str] = field(default_factory=list)
+    """A mask's numbers, or the names of its structures."""
+    series: str = ""
+    """What the `series` column must say, where the folder holds several."""
+    uids: set[str] = field(default_factory=set)
+    """A DICOM image's series, or those that a mask refers to."""
+    person: str = ""
+    """The DICOM patient id, which is compared and never written."""
+    is_other_contrast: bool = False
+
+
+def survey(folder: Path) -> Iterator[Found | str]:
+    """Each scan and mask; or, for what cannot be read, why not."""
+    by_series: dict[str, list[Path]] = defaultdict(list)
+    for path in map(Path, files_below(str(folder), MAX_FILES)):
+        if any(part.startswith(".") for part in path.relative_to(folder).parts):
+            continue
+        try:
+            if is_volume_file(path):
+                yield _volume_file(path)
+            elif file := _dicom_file(path):
+                if is_drawing(file):
+                    yield _drawing(path, file)
+                elif "Rows" in file.dataset:
+                    by_series[file.dataset.get("SeriesInstanceUID", "")].append(path)
+        except UserError as error:
+            yield str(error)
+    homes = {uid: Path(os.path.commonpath([path.parent for path in paths])) for uid, paths in by_series.items()}
+    below = Counter(above for paths in by_series.values() for above in {up for path in paths for up in path.parents})
+    found = []
+    for uid, paths in by_series.items():
+        (series,) = image_series(filter(None, map(_dicom_file, paths)))
+        try:
+            found.append((_series(homes[uid], series), series.tag("SeriesNumber"), paths))
+        except UserError as error:
+            yield f"{error} It is series {series}."
+    for each, number, _ in found:
+        if below[each.path] > 1:
+            numbers = [other for _, other, paths in found if paths[0].is_relative_to(each.path)]
+            each.series = number if number and numbers.count(number) == 1 else min(each.uids)
+        yield each
+
+
+def _dicom_file(path: Path) -> DicomFile | None:
+    with refusals_naming(path):
+        dataset = read_header(path)
+        return None if dataset is None else DicomFile(dataset, without(identifiers([dataset]), path.name))
+
+
+def _volume_file(path: Path) -> Found:
+    # A 4D scan is listed too: the check then asks for its channel.
+    found = _measured(path, read_volume(path, channel=0))
+    found.is_other_contrast = bool(_OTHER_CONTRAST.search(path.name))
+    return found
+
+
+def _series(home: Path, series: Series) -> Found:
+    with refusals_naming(home):
+        found = _measured(home, stack_series(series))
+    found.description, found.uids = f"series {series}", {series.tag("SeriesInstanceUID")}
+    found.person, found.is_other_contrast = series.tag("PatientID"), not series.is_axial_t2
+    return found
+
+
+def _measured(path: Path, volume: Volume) -> Found:
+    grid = volume.holding(np.broadcast_to(False, volume.voxels.shape))
+    # A scan's middle slice settles it, which spares sorting all of its voxels.
+    is_mask = all(
+        len(np.unique(part.round(2))) <= _MAX_MASK_VALUES
+        for part in (volume.voxels[len(grid.voxels) // 2], volume.voxels)
+    )
+    labels = np.unique(volume.voxels[volume.voxels > 0.5].round()).astype(int).tolist() if is_mask else []
+    return Found(path, is_mask, volume.describe(), grid, labels)
+
+
+def _drawing(path: Path, file: DicomFile) -> Found:
+    dataset = file.dataset
+    names = [item.get("SegmentLabel") for item in dataset.get("SegmentSequence", []) if item.SegmentNumber]
+    names += [item.get("ROIName") for item in dataset.get("StructureSetROISequence", [])]
+    references = ("ReferencedSeriesSequence", "ReferencedFrameOfReferenceSequence")
+    items = [item for keyword in references for item in dataset.get(keyword, [])]
+    uids = {element.value for item in items for element in item.iterall() if element.keyword == "SeriesInstanceUID"}
+    labels = [without(identifiers([dataset]), name or "") for name in names]
+    return Found(path, True, str(dataset.get("Modality")), labels=[*labels], uids=uids)

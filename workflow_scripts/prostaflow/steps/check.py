@@ -1,0 +1,65 @@
+"""All converted cases to a list of problems, a table of sizes and volumes, and a contact sheet for each cohort."""
+
+import json
+from collections import defaultdict
+from math import nan
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from prostaflow.checking.problems import COLUMNS, LOOK, cohort_problems, problem
+from prostaflow.imaging.fingerprints import same_scans
+from prostaflow.report.csv_files import write_csv
+from prostaflow.report.sheets import GLAND_KEY, ZONE_KEY, Tile, write_sheet
+
+
+def run(inputs: dict[str, Path], settings: dict[str, Any], out: Path) -> None:
+    folder = out / "check"
+    folder.mkdir()
+    cases = [
+        case | json.loads(inputs[f"case.json/{number}"].read_bytes()) | {"preview": inputs[f"preview.npy/{number}"]}
+        for number, case in enumerate(settings["cases"])
+    ]
+    cohorts: dict[str, dict[str, Any]] = defaultdict(dict)
+    for case in cases:
+        cohorts[case["cohort"]][case["case"]] = case
+    problems = [row for name, its_cases in cohorts.items() for row in cohort_problems(name, its_cases)]
+    for name, its_cases in cohorts.items():
+        flagged = {row["case"] for row in problems if row["cohort"] == name}
+        _write_contact_sheet(name, its_cases, flagged, folder / f"{name}.png")
+    fingerprints = np.stack([np.load(inputs[f"fingerprint.npy/{number}"]) for number in range(len(cases))])
+    twins = [(cases[first], cases[second]) for first, second in same_scans(fingerprints)]
+    for first, second in twins:
+        text = f"the same scan as {_key(first)}. Neither trains a model that is tested on the other."
+        if first["patient"] != second["patient"] and first["cohort"] == second["cohort"]:
+            text += " Give both one `patient`, or exclude one, so that the scan counts once."
+        problems.append(problem(LOOK, second["cohort"], second["case"], text))
+    pairs = [{"first": _key(first), "second": _key(second)} for first, second in twins]
+    write_csv(folder / "shared_scans.csv", pairs, columns=("first", "second"))
+    write_csv(folder / "problems.csv", problems, columns=COLUMNS)
+    write_csv(folder / "cases.csv", list(map(_measurements, cases)))
+
+
+def _key(case: dict[str, Any]) -> str:
+    return f"{case['cohort']}/{case['case']}"
+
+
+def _measurements(case: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "cohort": case["cohort"],
+        "case": case["case"],
+        **dict(zip(("columns", "rows", "slices"), case["size"], strict=True)),
+        **dict(zip(("column_mm", "row_mm", "slice_mm"), case["spacing_mm"], strict=True)),
+        "gland_slices": case["gland_slices"],
+        **{f"{region}_ml": case["volumes_ml"].get(region, nan) for region in ("gland", "cg", "pz")},
+    }
+
+
+def _write_contact_sheet(cohort: str, cases: dict[str, Any], flagged: set[str], path: Path) -> None:
+    tiles = [
+        Tile(f"{name}{' (see problems.csv)' * (name in flagged)}", np.load(case["preview"]), name in flagged)
+        for name, case in cases.items()
+    ]
+    key = ZONE_KEY if any("cg" in case["volumes_ml"] for case in cases.values()) else GLAND_KEY
+    write_sheet([f"Cohort {cohort}: each reference from apex to base. {key}"], tiles, path)
