@@ -2,8 +2,11 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
+# Install Debian's packages $(2), unless the programs or files $(1) are all there.
+need = for each in $(1); do command -v $$each >/dev/null || test -e $$each || { $(AS_ROOT) apt-get update && \
+	$(AS_ROOT) env DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends $(2); exit; }; done
 
-.PHONY: demo test lint test-faults test-slurm format envs docs install
+.PHONY: demo test lint test-faults test-slurm test-report test-wheel format envs docs install
 
 demo: $(INSTALLED)
 	$(BIN)/prostaflow run config.yaml --quiet rules progress
@@ -24,10 +27,15 @@ test-faults: $(INSTALLED)
 
 # In a network namespace of its own, so that Slurm has only the loopback. Installs Debian's Slurm if it is absent.
 test-slurm: $(INSTALLED)
-	for program in /usr/sbin/slurmctld /usr/sbin/slurmd /usr/sbin/munged sbatch ip; do command -v $$program >/dev/null || { \
-		$(AS_ROOT) apt-get update && $(AS_ROOT) env DEBIAN_FRONTEND=noninteractive \
-		apt-get install --yes --no-install-recommends slurmctld slurmd slurm-client munge iproute2; exit; }; done
+	$(call need,/usr/sbin/slurmctld /usr/sbin/slurmd /usr/sbin/munged sbatch ip,slurmctld slurmd slurm-client munge iproute2)
 	$(AS_ROOT) unshare --net $(BIN)/pytest -p no:cacheprovider tests/slow/test_slurm.py
+
+test-report: $(INSTALLED)
+	$(call need,chromium pdflatex pdftotext /usr/share/texmf/tex/latex/lm,chromium texlive-latex-base lmodern poppler-utils)
+	$(BIN)/pytest tests/slow/test_report.py
+
+test-wheel: $(INSTALLED)
+	$(BIN)/pytest tests/slow/test_wheel.py
 
 format: $(INSTALLED)
 	$(BIN)/ruff check --fix-only .

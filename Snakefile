@@ -7,6 +7,7 @@ include: "rules/train.smk"
 include: "rules/infer.smk"
 include: "rules/score.smk"
 include: "rules/paper.smk"
+include: "rules/report.smk"
 
 
 rule all:

@@ -1,4 +1,4 @@
-from prostaflow.study.paths import FIGURE_FILES, TABLES, paper_table_files
+from prostaflow.study.paths import FIGURE_FILES, REPORT_FIGURES, STATISTICS_TABLES, TABLES, paper_table_files
 from prostaflow.study.plan import PLAN_VARIABLE
 from prostaflow.study.snakefile import forced_jobs, open_plan, open_resources, shell_commands
 

@@ -4,8 +4,8 @@ rule paper:
         ticket=plan.ticket("paper"),
         needs=plan.needs("paper"),
     output:
-        [paths.table(name) for name in paper_table_files(plan.paper)],
-        [paths.figure(name) for name in FIGURE_FILES],
+        [report(paths.table(name), "captions/paper.rst", category="Paper") for name in paper_table_files(plan.paper)],
+        [report(paths.figure(name), "captions/paper.rst", category="Paper") for name in FIGURE_FILES],
         receipt=paths.receipt("paper"),
     log:
         paths.log("paper"),

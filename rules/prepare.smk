@@ -1,3 +1,20 @@
+rule fit:
+    """Choose a network's spacing and window from its training cases."""
+    input:
+        ticket=plan.ticket("fit/{preparation}"),
+        needs=plan.needs("fit/{preparation}"),
+    output:
+        paths.fitted("{preparation}"),
+        receipt=paths.receipt("fit/{preparation}"),
+    log:
+        paths.log("fit/{preparation}"),
+    localrule: True
+    conda:
+        "../envs/imaging.yaml"
+    shell:
+        STEP
+
+
 rule prepare:
     """Turn a cohort into a network's arrays."""
     input:

@@ -24,7 +24,7 @@ rule aggregate:
         ticket=plan.ticket("aggregate"),
         needs=plan.needs("aggregate"),
     output:
-        [paths.table(name) for name in TABLES],
+        [report(paths.table(name), "captions/tables.rst", category="Tables") for name in TABLES],
         receipt=paths.receipt("aggregate"),
     log:
         paths.log("aggregate"),

@@ -7,6 +7,7 @@ rule pretrain:
     output:
         directory(paths.model(paths.pretrained("{model}"))),
         paths.history(paths.pretrained("{model}")),
+        paths.environment(paths.pretrained("{model}")),
         receipt=paths.receipt("pretrain/{model}"),
     log:
         paths.log("pretrain/{model}"),
@@ -28,6 +29,7 @@ rule train:
     output:
         directory(paths.model(paths.run(RUN))),
         paths.history(paths.run(RUN)),
+        paths.environment(paths.run(RUN)),
         receipt=paths.receipt(f"train/{RUN}"),
     log:
         paths.log(f"train/{RUN}"),

@@ -41,7 +41,7 @@ def fit(model, steps, count, side, learning_rate=None):
     engine.start_training(model.training)
     batch = engine.ops.from_numpy(images), engine.ops.from_numpy(target)
     losses = [float(engine.step(*batch, learning_rate or model.training.learning_rate)) for _ in range(steps)]
-    after, probability = engine.weights(), predict_slices(engine, images, side)
+    after, probability = engine.weights(), predict_slices(engine, images, side, together=True)
     found, true = probability > 0.5, target[..., 0] > 0
     return {
         "losses": losses,
@@ -64,15 +64,15 @@ def reloaded_predictions(model):
 
 
 def trained(model, checkpoint, sigterm_after=None):
-    engine, steps = engine_of(model), []
+    engine, steps, stack = engine_of(model), [], model.network.stack
 
     def on_step(done, _):
         steps.append(done)
         if done == sigterm_after:
             signal.raise_signal(signal.SIGTERM)
 
-    batches = BatchMaker(engine.ops, np.concatenate(discs(5, 16), axis=-1), 1, 16, model.augmentation)
-    history = train(engine, batches, Schedule(model.training, np.arange(5), 0), Checkpoints(checkpoint), on_step)
+    batches = BatchMaker(engine.ops, np.concatenate(discs(5, 16), axis=-1), 1, 16, model.augmentation, stack)
+    history = train(engine, batches, Schedule(model.training, np.arange(5), 0, stack), Checkpoints(checkpoint), on_step)
     return {"weights": [array.tobytes() for array in engine.weights().values()], "history": history, "steps": steps}
 
 
@@ -82,12 +82,12 @@ def loss_of(model, logits, target):
     return float(segmentation_loss(ops, *tensors, model.network, model.training))
 
 
-def batch_of(model, slices, side, chosen, resident_bytes=None):
+def batch_of(model, slices, side, chosen, resident_bytes=None, lengths=()):
     from prostaflow.learning import augmentation
 
     usual = augmentation.MAX_RESIDENT_BYTES
     augmentation.MAX_RESIDENT_BYTES = usual if resident_bytes is None else resident_bytes
-    maker = BatchMaker(engine_of(model).ops, slices, 1, side, model.augmentation)
+    maker = BatchMaker(engine_of(model).ops, slices, 1, side, model.augmentation, model.network.stack, lengths)
     augmentation.MAX_RESIDENT_BYTES = usual
     return [np.asarray(tensor) for tensor in maker.make(np.array(chosen), np.random.default_rng(1))]
 
@@ -170,3 +170,26 @@ def central_half_of(values):
     from prostaflow.learning.networks.znet import central_half
 
     return np.asarray(central_half(values))
+
+
+def predicted(folder, scan, out):
+    from prostaflow.predicting import Predictor
+
+    result = Predictor(folder).predict(scan)
+    result.save(out)
+    return result.volumes_ml
+
+
+def slices_that_feel_a_change(model, changed):
+    engine, images = engine_of(model), discs(12, 16)[0]
+    before = engine.predict(images)
+    images[changed] *= -1
+    return np.flatnonzero((engine.predict(images) != before).any(axis=(1, 2))).tolist()
+
+
+def orthogonalised(matrix):
+    import torch
+
+    from prostaflow.learning import muon
+
+    return muon.orthogonalised(torch.from_numpy(matrix)).numpy()

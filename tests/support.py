@@ -65,6 +65,7 @@ def write_study(folder, **keys):
         "name": "s",
         "task": "zones",
         "folds": 2,
+        "report": "none",
         "cohorts": {"ours": {"cases": "ours/cases.csv", "labels": {"pz": 1, "cg": 2}}},
         "setups": {"cv": {"train": ["ours"], "test": ["ours"]}},
         "models": {"m": {"recipe": "compact"}},

@@ -165,7 +165,7 @@ def test_an_enhanced_files_frames_are_sorted_rescaled_and_checked_like_slices(fo
     write_enhanced(folder, tmp_path / "enhanced", [1, 0, 2], slopes=[4.5, 1, 1])
     assert np.array_equal(read_volume(tmp_path / "enhanced").voxels, SCAN.voxels[:3] * [[[1]], [[4.5]], [[1]]])
     write_enhanced(folder, tmp_path / "enhanced", [0, 1, 2, 4, 5])
-    with pytest.raises(UserError, match="gap of 6.00 mm"):
+    with pytest.raises(UserError, match=r"gap of 6\.00 mm"):
         read_volume(tmp_path / "enhanced")
     write_enhanced(folder, tmp_path / "enhanced", [0, 0, 1, 1], slopes=[1, 2, 1, 2])
     with pytest.raises(UserError, match="several volumes: frame 1 of enhanced and frame 2"):

@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 from itertools import permutations
 
@@ -6,13 +7,16 @@ import pytest
 from scipy import ndimage
 
 from probes import model_of
+from prostaflow.errors import UserError
 from prostaflow.imaging.frames import choose_frame, round_trip
 from prostaflow.imaging.phantoms import make_phantom
 from prostaflow.imaging.postprocessing import to_mask
 from prostaflow.imaging.preparation import network_inputs, network_target
 from prostaflow.imaging.reading import read_volume
 from prostaflow.imaging.settings import Postprocessing, Preparation
+from prostaflow.imaging.views import View
 from prostaflow.scoring.metrics import dsc_pct
+from prostaflow.steps import fit
 from support import SHARED, needs_real_data, stored_as, volume_of
 
 IMAGE, ZONES = make_phantom("b", 0)
@@ -32,24 +36,27 @@ def test_any_stored_order_comes_to_the_same_lps_array_and_back(order):
     assert np.array_equal(upright.on_grid_of(stored).voxels, stored.voxels)
 
 
-@pytest.mark.parametrize("frame", ["centre", "square", "gland", "pad_cut", "resize_2d"])
-@pytest.mark.parametrize("size", [64, 160])
-def test_a_point_keeps_its_place_through_the_frame_and_back(frame, size):
+@pytest.mark.parametrize("frame", ["scan", "square", "gland", "pad_cut", "resize_2d"])
+@pytest.mark.parametrize(("size", "slice_mm"), [(64, None), (160, 2.5)])
+def test_a_point_keeps_its_place_through_the_frame_and_back(frame, size, slice_mm):
     spot = np.zeros(GLAND.shape, "f4")
     spot[8, 47, 62] = 1
     spot = ndimage.gaussian_filter(spot, (0, 2, 2))
-    chosen = choose_frame(IMAGE, GLAND, Preparation(frame=frame, size=size, intensity="unit"))
-    assert ndimage.center_of_mass(chosen.restore(chosen.sample(spot[chosen.slices]))) == pytest.approx(
+    chosen = choose_frame(IMAGE, GLAND, Preparation(frame=frame, size=size, slice_mm=slice_mm, intensity="unit"))
+    assert ndimage.center_of_mass(chosen.restore(chosen.sample(spot)[chosen.slices])) == pytest.approx(
         (8, 47, 62), abs=0.05
     )
 
 
-def test_the_centre_frame_measures_millimetres_on_oblong_pixels():
+def test_the_scan_frame_measures_millimetres_on_oblong_pixels():
     bar = np.zeros((1, 200, 100), bool)
     bar[:, 80:120, 40:60] = True
-    frame = choose_frame(volume_of(bar, (3, 0.5, 2)), None, Preparation(frame="centre", size=128, intensity="unit"))
+    frame = choose_frame(
+        volume_of(bar, (3, 0.5, 2)), None, Preparation(frame="scan", size=32, pixel_mm=1, intensity="unit")
+    )
+    assert frame.sample(bar).shape == (1, 100, 200)
     rows, columns = np.nonzero(frame.sample(bar)[0] > 0.5)
-    assert (rows.min(), rows.max(), columns.min(), columns.max()) == (54, 73, 44, 83)
+    assert (rows.min(), rows.max(), columns.min(), columns.max()) == (40, 59, 80, 119)
 
 
 @pytest.mark.parametrize(
@@ -127,3 +134,48 @@ def test_only_the_largest_component_stays_and_nothing_stays_nothing():
     settings = Postprocessing(largest_component=True)
     assert to_mask(np.array([[[1, 0, 1]], [[0, 0, 1]]]), None, settings).ravel().tolist() == [0, 0, 1, 0, 0, 1]
     assert not to_mask(np.zeros((2, 2, 2)), None, settings).any()
+
+
+def test_thin_slices_are_resampled_and_near_ones_are_not():
+    settings = replace(model_of("compact").preparation, slice_mm=3.5)
+    for own_mm, count in ((1.0, 20), (3.2, 70), (7.0, 140)):
+        assert len(choose_frame(volume_of(np.zeros((70, 40, 40)), (own_mm, 1, 1)), None, settings).slices) == count
+    with pytest.raises(UserError, match="spacing in mm"):
+        choose_frame(volume_of(np.zeros((70, 40, 40)), (3000, 500, 500)), None, settings)
+
+
+def test_local_scaling_evens_out_a_coil():
+    slope = np.exp(np.linspace(-0.7, 0.7, IMAGE.voxels.shape[1]))[:, None]
+
+    def change(intensity):
+        settings = model_of("compact", intensity=intensity).preparation
+        plain, sloped = (
+            View(IMAGE.holding(IMAGE.voxels * gain), None, settings).inputs()["image"] for gain in (1, slope)
+        )
+        return np.abs(sloped - plain).mean(dtype=float) / plain.std(dtype=float)
+
+    assert change("local") < change("zscore") / 2
+
+
+def test_blank_padding_is_the_same_as_no_scan():
+    settings = replace(model_of("compact").preparation, pixel_mm=1.0)
+    padded = IMAGE.holding(np.pad(IMAGE.voxels, [(0, 0), (0, 60), (80, 0)]))
+    plain, seen = (View(image, None, settings).inputs()["image"] for image in (IMAGE, padded))
+    assert not seen[:, -60:].any()
+    assert np.allclose(seen[:, :-60, 80:], plain, atol=0.05)
+
+
+def test_where_no_gland_was_found_the_zones_are_empty():
+    model = model_of("compact", "zones")
+    view = View(IMAGE, np.zeros_like(GLAND), model.preparation)
+    assert not view.mask(view.restored(np.ones(view.inputs()["image"].shape[:3])), model.postprocessing).voxels.any()
+
+
+@pytest.mark.parametrize(
+    ("pixel_mm", "width_mm", "expected"), [(0.5, 74, (1.2, 80)), (0.3, 30, (0.5, 80)), (2.0, 60, (1.5, 64))]
+)
+def test_the_window_follows_the_training_glands_and_their_pixels(tmp_path, pixel_mm, width_mm, expected):
+    (tmp_path / "case").write_text(json.dumps({"spacing_mm": [pixel_mm, pixel_mm, 3.6], "gland_width_mm": width_mm}))
+    fit.run({"case/0": tmp_path / "case"}, {"size": 80, "depth": 4}, tmp_path)
+    fitted = json.loads((tmp_path / "fitted.json").read_text())
+    assert (fitted["pixel_mm"], fitted["size"], fitted["slice_mm"]) == (*expected, 3.5)

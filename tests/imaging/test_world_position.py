@@ -62,4 +62,5 @@ def test_a_point_keeps_its_world_position(tmp_path, seed):
         postprocess.run({"image": out / "image.nii.gz", "probability": out / "probability.npy"}, settings, out)
         shapes = sitk.LabelShapeStatisticsImageFilter()
         shapes.Execute(sitk.ReadImage(out / "prediction.nii.gz"))
-        assert np.linalg.norm(shapes.GetCentroid(1) - (grid.affine @ [*point, 1])[:3]) < 0.3
+        # Thresholding moves the centroid a little; a shift by one voxel would move it 0.7 mm or more.
+        assert np.linalg.norm(shapes.GetCentroid(1) - (grid.affine @ [*point, 1])[:3]) < 0.5

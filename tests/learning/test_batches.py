@@ -39,14 +39,27 @@ def test_rotation_and_zoom_stay_in_range_and_move_the_target_alike(with_model, r
     assert 1.15 < np.exp(np.abs(np.log(np.hypot(*down.T)))).max() <= 1.3
 
 
-def test_bias_field_changes_only_the_image(with_model):
-    plain, biased = (
-        with_model(probes.batch_of, model_of("rundo-segnet", **TINY, bias_field=strength), coordinates(), 12, [0, 1])
+@pytest.mark.parametrize("setting", ["bias_field", "coil", "contrast", "noise"])
+def test_intensities_change_only_in_the_image(with_model, setting):
+    plain, changed = (
+        with_model(probes.batch_of, model_of("rundo-segnet", **TINY, **{setting: strength}), coordinates(), 12, [0, 1])
         for strength in (0, 0.3)
     )
-    assert not np.allclose(plain[0][..., 0], biased[0][..., 0])
-    assert np.array_equal(plain[0][..., 1], biased[0][..., 1])
-    assert np.array_equal(plain[1], biased[1])
+    assert not np.allclose(plain[0][..., 0], changed[0][..., 0])
+    assert np.array_equal(plain[0][..., 1], changed[0][..., 1])
+    assert np.array_equal(plain[1], changed[1])
+
+
+@pytest.mark.parametrize("task", ["gland", "zones"])
+def test_a_stack_is_one_cases_slices_in_order_moved_alike(with_model, task):
+    model, lengths = model_of("compact", task, **TINY), [3, 20, 9]
+    inputs, target = with_model(probes.batch_of, model, coordinates(32), 12, range(32), lengths=lengths)
+    numbers, case_of = target[:, 0, 0, 0].round().astype(int).reshape(32, 8), np.repeat(range(3), lengths)
+    assert (case_of[numbers] == case_of[:, None]).all()
+    assert set(np.diff(numbers[3:23]).ravel()) == {0, 1, 2}
+    assert {0, 2, 3, 22, 23, 31} <= set(numbers.ravel())
+    for places in (inputs[..., 1], target[..., 1]):
+        assert np.ptp(places.reshape(32, 8, -1), axis=1).max() == 0
 
 
 def test_a_set_too_large_for_the_device_gives_the_same_batches(with_model):

@@ -39,7 +39,7 @@ def test_full_size_network_takes_training_steps(with_model, recipe, widest, conv
 @pytest.mark.parametrize(
     ("recipe", "settings"),
     [
-        ("compact", {}),
+        ("compact", {"stack": 2}),
         ("rundo-segnet", {"depth": 3}),
         ("rundo-pix2pix", {"depth": 5, "discriminator_depth": 3}),
         ("rundo-unet", {}),
@@ -64,7 +64,8 @@ def test_narrowed_network_overfits_a_small_batch(with_model, recipe, settings):
 @pytest.mark.parametrize(("recipe", "backend"), [("compact", "torch"), ("znet", "tensorflow"), ("znet", "torch")])
 def test_loaded_weights_predict_as_the_trained_network_did(with_model, recipe, backend):
     trained, loaded, untrained = with_model(
-        probes.reloaded_predictions, model_of(recipe, width=4, depth=2, backend=backend)
+        probes.reloaded_predictions,
+        model_of(recipe, width=4, depth=2, backend=backend, **{"stack": 2} if recipe == "compact" else {}),
     )
     assert np.array_equal(trained, loaded)
     assert not np.array_equal(trained, untrained)
@@ -97,3 +98,17 @@ def test_adversarial_loss_reaches_the_generator(with_model):
 def test_literal_crop_keeps_the_central_quarter(on_backend):
     values = np.arange(16).reshape(1, 4, 4, 1)
     assert on_backend("tensorflow", probes.central_half_of, values).ravel().tolist() == [5, 6, 9, 10]
+
+
+@pytest.mark.parametrize(("stack", "reached"), [(1, [5]), (4, [4, 5, 6])])
+def test_compact_looks_across_slices_only_in_stacks(with_model, stack, reached):
+    model = model_of("compact", width=4, depth=2, stack=stack, precision="float32")
+    assert with_model(probes.slices_that_feel_a_change, model, 5) == reached
+
+
+def test_muons_update_has_the_gradients_directions_at_about_one_size(on_backend):
+    gradient = np.random.default_rng(0).normal(size=(6, 20)).astype("f4") * np.logspace(0, -1, 6, dtype="f4")[:, None]
+    left, _, right = np.linalg.svd(gradient, full_matrices=False)
+    sizes = left.T @ on_backend("torch", probes.orthogonalised, gradient) @ right.T
+    assert np.allclose(sizes, np.eye(6), atol=0.35)
+    assert np.allclose(sizes, np.diag(np.diag(sizes)), atol=1e-3)

@@ -76,7 +76,7 @@ TARGET = np.stack([np.reshape([1, 1, 0, 1], (2, 1, 2)), np.ones((2, 1, 2))], axi
         ("rundo-unet", {"dice_over": "slice"}, -(2 * 1.3 / 3.3 + 2 * 0.5 / 1.7) / 2),
         ("rundo-segnet", {"output": "linear"}, -2 * log(4) / 3),
         ("znet", {}, -(2 * 1.8 + 1) / (2 + 3 + 1)),
-        ("compact", {}, -2 * 1.8 / 5 - log(0.8 * 0.5 * 0.8 * 0.5) / 4),
+        ("compact", {}, -(2 * 1.8 + 1) / 6 - log(0.8 * 0.5 * 0.8 * 0.5) / 4),
     ],
 )
 def test_loss_on_a_worked_example(with_model, recipe, settings, expected):
@@ -88,7 +88,7 @@ def test_loss_on_a_worked_example(with_model, recipe, settings, expected):
 def test_pixels_that_do_not_count_leave_the_loss_alone(with_model):
     model, target = model_of("compact", **TINY), TARGET.copy()
     target[1] = 0
-    assert with_model(probes.loss_of, model, LOGITS, target) == pytest.approx(-2 * 1.3 / 3.3 - log(0.4) / 2, 1e-5)
+    assert with_model(probes.loss_of, model, LOGITS, target) == pytest.approx(-(2 * 1.3 + 1) / 4.3 - log(0.4) / 2, 1e-5)
 
 
 @pytest.mark.parametrize("backend", ["tensorflow", "torch"])
@@ -106,3 +106,12 @@ def test_optimiser_steps_agree_across_frameworks(with_model, optimiser, backend)
     )
     assert in_keras == pytest.approx(in_torch, rel=1e-4, abs=1e-7)
     assert np.abs(in_torch - start).max() > 0.01
+
+
+@pytest.mark.parametrize("budget", [0.1, 4, 100, 2000])
+def test_the_budget_scales_compacts_arithmetic_and_yields_to_a_named_setting(budget):
+    def cost(model):
+        return model.network.width**2 * model.preparation.size**2 * model.training.batch_size * model.training.epochs
+
+    assert cost(model_of("compact", budget=budget)) / cost(model_of("compact")) == pytest.approx(budget, rel=0.05)
+    assert model_of("compact", budget=budget, width=5).network.width == 5

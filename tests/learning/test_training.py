@@ -63,7 +63,7 @@ def test_a_job_given_a_gpu_never_falls_back_to_the_cpu(monkeypatch, given, fails
 @pytest.mark.parametrize(
     ("recipe", "settings"),
     [
-        ("compact", {}),
+        ("compact", {"stack": 2}),
         ("rundo-segnet", {}),
         ("rundo-pix2pix", {"discriminator_depth": 2}),
         ("rundo-unet", {}),

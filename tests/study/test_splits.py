@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -83,7 +85,22 @@ def test_training_reads_no_test_case_and_prediction_reads_no_reference(study_of,
     jobs = {job.name: [path for unit in job.units for path in unit.inputs.values()] for job in plan_jobs(study)}
     for split in study.splits:
         run = f"m/cv/fold{split.fold}"
-        assert {path.split("/")[-2] for path in jobs[f"train/{run}"]} == set(ids(split.train))
+        (fitted,) = {path for path in jobs[f"train/{run}"] if "/fitted/" in path}
+        for paths in (set(jobs[f"train/{run}"]) - {fitted}, jobs[f"fit/{Path(fitted).stem}"]):
+            assert {path.split("/")[-2] for path in paths} == set(ids(split.train))
         assert not [
             path for path in jobs[f"infer/{run}"] + jobs[f"postprocess/{run}"] if "mask" in path or "target" in path
         ]
+
+
+def test_each_site_is_left_out_in_turn_with_its_patients_and_a_final_model_trains_on_all(study_of):
+    rows = [{"case": case, "patient": case[0], "site": case[1]} for case in ("1a", "2a", "2b", "3b")]
+    setups = {
+        "sites": {"train": ["a", "b"], "test": ["a", "b"], "split": "leave_one_out"},
+        "final": {"train": ["a", "b"], "split": "none"},
+    }
+    assert [(ids(split.train), ids(split.test)) for split in study_of(rows, cohorts=SITES, setups=setups).splits] == [
+        (["3b"], ["1a", "2a"]),
+        (["1a"], ["2b", "3b"]),
+        (["1a", "2a", "2b", "3b"], []),
+    ]

@@ -48,7 +48,7 @@ def test_status_tells_done_stale_partial_and_missing_apart(folder, load):
 def test_trace_reaches_the_raw_files_settings_code_and_versions(folder):
     model = command("prostaflow", "trace", folder / RUN / "model")
     assert set(re.findall(r"read raw +\w+ +ours/(\d)", model)) == {"0", "1", "2"}
-    assert all(words in model for words in ('"learning_rate": 0.004', "learning.networks.compact", "torch 2."))
+    assert all(words in model for words in ('"learning_rate": 0.006', "learning.networks.compact", "torch 2."))
     replace_one_byte(folder / "ours/4.raw")
     table = command("prostaflow", "trace", "results/s/tables/summary.csv", cwd=folder)
     assert set(re.findall(r"read raw +\w+ +ours/(\d)", table)) == set("012345")

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -18,6 +18,8 @@ from prostaflow.store.files import digest_file
 from prostaflow.store.records import Record
 from prostaflow.store.store import Store
 from prostaflow.study.cohorts import Case
+from prostaflow.study.jobs.report import has_report
+from prostaflow.study.paths import GLAND_STAGE
 from prostaflow.study.receipts import Receipt
 from prostaflow.study.study import Study
 from prostaflow.study.tickets import joined_digest
@@ -50,7 +52,7 @@ class Audit:
         return findings + [Finding(f"made with {words}", is_fault=False) for words in others]
 
     def _receipts(self) -> Iterator[Receipt]:
-        waiting = ["aggregate", "paper"] if self.study.settings.paper else ["aggregate"]
+        waiting = ["aggregate", *["paper"] * bool(self.study.settings.paper), *["report"] * has_report(self.study)]
         seen = set(waiting)
         for job in waiting:
             if receipt := Receipt.read(Path(self.study.paths.receipt(job))):
@@ -111,16 +113,18 @@ class Audit:
     def _leaks(self) -> Iterator[str]:
         """Judged from the files that each training really read, not from splits.csv."""
         paths, cases = self.study.paths, self.study.cases
-        by_image = {paths.converted(case.cohort, case.id, "image.nii.gz"): case for case in cases}
-        by_mask = {paths.converted(case.cohort, case.id, "mask.nii.gz"): case for case in cases}
+        by_folder = {os.path.dirname(paths.converted(case.cohort, case.id, "mask")): case for case in cases}
+
+        def cases_among(files: Iterable[str]) -> set[Case]:
+            return {by_folder[folder] for folder in map(os.path.dirname, files) if folder in by_folder}
+
         fingerprints = np.stack([np.load(paths.converted(case.cohort, case.id, "fingerprint.npy")) for case in cases])
         patient_of = with_twins(self.study.patient_of, [(cases[a], cases[b]) for a, b in same_scans(fingerprints)])
         for job, receipt in self.chain.receipts.items():
-            if job.startswith("train/"):
-                run = job.removeprefix("train/")
-                sources = self.chain.sources(Link(receipt, receipt.entries[0]))
-                learned = {by_image[path] for path in sources if path in by_image}
-                tested = {by_mask[path] for path in self.chain.receipts[f"score/{run}"].files if path in by_mask}
+            run = job.removeprefix("train/")
+            if scoring := self.chain.receipts.get(f"score/{run.replace(GLAND_STAGE, '')}"):
+                learned = cases_among(self.chain.sources(Link(receipt, receipt.entries[0])))
+                tested = cases_among(scoring.files)
                 patients: dict[int, Case] = {patient_of[case]: case for case in tested}
                 leaks = {(case, patients[patient_of[case]]) for case in learned if patient_of[case] in patients}
                 yield from sorted(f"{run} learned from {a} and is tested on {b}: one patient" for a, b in leaks)

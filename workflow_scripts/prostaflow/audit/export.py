@@ -15,11 +15,11 @@ from prostaflow.errors import UserError
 from prostaflow.report.csv_files import read_csv, write_csv
 from prostaflow.scoring.columns import METRICS
 from prostaflow.store.files import unique_sibling, write_json
-from prostaflow.study.paths import paper_table_files
+from prostaflow.study.paths import STATISTICS_TABLES, paper_table_files
 from prostaflow.study.study import Study
 
 # Only these steps' settings are sure to hold no id, path or UID. The others' follow from settings.json and splits.csv.
-_PLAIN_SETTINGS = ("prepare", "train", "describe_model", "infer", "postprocess", "aggregate")
+_PLAIN_SETTINGS = ("fit", "prepare", "train", "describe_model", "infer", "postprocess", "aggregate")
 
 
 def mapping_path(crate: Path) -> Path:
@@ -52,7 +52,7 @@ def _settings(study: Study) -> dict[str, Any]:
     return given.model_dump(exclude={"store", "cohorts", "setups"}) | {
         "cohorts": {name: cohort.settings.model_dump(include=cohort_keys) for name, cohort in study.cohorts.items()},
         "setups": {name: setup.model_dump(exclude={"holdout"}) for name, setup in given.setups.items()},
-        "resolved_models": {name: model.flat_settings() for name, model in study.networks.items()},
+        "resolved_models": {name: asdict(model) for name, model in study.networks.items()},
     }
 
 
@@ -87,6 +87,7 @@ def _write_results(audit: Audit, names: Pseudonyms, crate: Path) -> None:
     copied = [
         paths.table(name) for name in ("summary.csv", "summary.md", *paper_table_files(audit.study.settings.paper))
     ]
+    copied += map(paths.table, STATISTICS_TABLES) if "report" in audit.chain.receipts else []
     for job, receipt in audit.chain.receipts.items():
         copied += receipt.outputs if job.startswith(("train/", "pretrain/")) else []
     for source in copied:

@@ -18,8 +18,9 @@ from prostaflow.scoring.columns import HEADLINE_METRICS
 from prostaflow.store.code import code_differences
 from prostaflow.store.files import write_json
 from prostaflow.store.records import Record, Records
+from prostaflow.study.jobs.runs import study_runs
 from prostaflow.study.jobs.workflow import plan_jobs
-from prostaflow.study.paths import FINAL_JOBS, ResultPaths
+from prostaflow.study.paths import FINAL_JOBS, GLAND_STAGE, ResultPaths
 from prostaflow.study.receipts import Receipt
 from prostaflow.study.tickets import Job, Ticket, Unit
 
@@ -31,11 +32,11 @@ def choose_jobs(audit: Audit, pattern: str) -> set[str]:
     chosen = {
         name
         for name in names
-        for text in (name, name.partition("/")[2])
+        for text in (name, name.partition("/")[2], name.partition("/")[2].replace(GLAND_STAGE, ""))
         if any(fnmatchcase(text, glob) for glob in globs)
     }
     if not chosen:
-        example = next(name for name in names if name.startswith("score/")).removeprefix("score/")
+        example = next((run.name for run in study_runs(audit.study)), "convert")
         raise UserError(f"--recompute: no step matches {pattern!r}. Try `score`, `{example}` or `'*'`.")
     return chosen
 

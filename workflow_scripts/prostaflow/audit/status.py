@@ -9,20 +9,18 @@ from prostaflow.report.tables import Table
 from prostaflow.store.code import code_differences
 from prostaflow.store.files import digest_json
 from prostaflow.store.store import Store
+from prostaflow.study.jobs.runs import study_runs
 from prostaflow.study.jobs.workflow import plan_jobs
 from prostaflow.study.paths import FINAL_JOBS
 from prostaflow.study.staleness import NOT_RUN, REPLANNED, Results
 from prostaflow.study.study import Study
 from prostaflow.study.tickets import Job, digest_source
 
-_RUN_RULES = ("train", "infer", "postprocess", "score")
-
 
 def status(study: Study) -> Table:
     survey = _Survey(study)
-    runs = [name.removeprefix("score/") for name in survey.jobs if name.startswith("score/")]
     rows = [[f"pre-training of {name}", *survey.state([f"pretrain/{name}"])] for name in study.pretraining]
-    rows += [[run, *survey.state([f"{rule}/{run}" for rule in _RUN_RULES])] for run in runs]
+    rows += [[run.name, *survey.state(run.job_names)] for run in study_runs(study)]
     rows.append(["tables", *survey.state(list(FINAL_JOBS))])
     return Table(
         ["Run", "State", "Why"],

@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from prostaflow.cli.installation import find_study
 from prostaflow.errors import UserError
 
 app = typer.Typer(
@@ -16,7 +17,7 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
-StudyFile = Annotated[Path, typer.Argument(help="The study's YAML file.")]
+StudyFile = Annotated[Path, typer.Argument(help="The study's YAML file, or `demo`.", parser=find_study)]
 Series = Annotated[str | None, typer.Option(help="A DICOM series' number, description or UID.")]
 Channel = Annotated[int | None, typer.Option(min=0, help="The T2 volume of a 4D file, from 0.")]
 _SNAKEMAKE_OPTIONS = {"allow_extra_args": True, "ignore_unknown_options": True}
@@ -122,6 +123,24 @@ def verify(crate: Annotated[Path, typer.Argument(help="A folder that `export` wr
     from prostaflow.cli.auditing import verify_crate
 
     verify_crate(crate)
+
+
+@app.command()
+def predict(
+    model: Annotated[Path, typer.Argument(help="A fold's folder, or a setup's to ensemble its folds.")],
+    scans: Annotated[list[Path], typer.Argument(help="DICOM folders, or MHD, MHA, NRRD or NIfTI files.")],
+    out: Annotated[Path, typer.Option(help="The folder for masks, pictures and volumes.csv.")],
+    gland: Annotated[
+        list[Path] | None, typer.Option(help="A gland mask for a zones model; one for each scan, in order.")
+    ] = None,
+    series: Series = None,
+    channel: Channel = None,
+    seg: Annotated[bool, typer.Option("--seg", help="Also write a DICOM SEG for each DICOM scan.")] = False,
+) -> None:
+    """Segment new scans. For research, not for diagnosis."""
+    from prostaflow.cli.predict import predict_scans
+
+    predict_scans(model, scans, out, gland or [], series, channel, seg)
 
 
 @app.command()

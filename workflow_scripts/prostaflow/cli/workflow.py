@@ -7,12 +7,10 @@ from typing import NoReturn
 
 from platformdirs import site_config_path, user_config_path
 
+from prostaflow.cli.installation import WORKFLOW
 from prostaflow.errors import UserError
 from prostaflow.study.yaml_text import read_yaml
 
-_PACKAGE = Path(__file__).parents[1]
-# A wheel holds the workflow inside the package; a checkout has it at its root.
-_WORKFLOW = _PACKAGE / "workflow" if (_PACKAGE / "workflow").is_dir() else _PACKAGE.parents[1]
 _CORE_OPTIONS = ("-c", "--cores", "-j", "--jobs", "--profile", "-e", "--executor")
 
 
@@ -22,26 +20,26 @@ def run_snakemake(study: Path, arguments: list[str]) -> NoReturn:
     except UserError as error:
         raise UserError(f"{study}: {error}") from error
     # These come first so that the user's own win. The last takes one value, so a target may follow it.
-    ours = ["--configfile", str(study.absolute()), "--snakefile", str(_WORKFLOW / "Snakefile")]
+    ours = ["--configfile", str(study.absolute()), "--snakefile", str(WORKFLOW / "Snakefile")]
     if not os.environ.get("SNAKEMAKE_PROFILE") and not any(word.startswith(_CORE_OPTIONS) for word in arguments):
         ours += ["--cores", "all"]
     os.execv(sys.executable, [sys.executable, "-m", "snakemake", *ours, *_with_our_slurm_profile(arguments)])
 
 
 def rerun(study_file: Path, run: str, arguments: list[str]) -> NoReturn:
-    """Force one run's first job. The tables follow if the study has them; else only that run is built."""
-    from prostaflow.study.jobs.workflow import plan_jobs
+    """Force one run's trainings. The tables follow if the study has them; else only that run is built."""
+    from prostaflow.study.jobs.runs import study_runs
     from prostaflow.study.study import load_study
     from prostaflow.study.validation import suggest
 
     study = load_study(study_file)
-    run, jobs = run.strip("/").removeprefix(study.paths.run("")), [job.name for job in plan_jobs(study)]
-    if f"score/{run}" not in jobs:
-        runs = [job.removeprefix("score/") for job in jobs if job.startswith("score/")]
-        raise UserError(f"{study_file} has no run `{run}`. {suggest(run, runs)}")
-    first = next(job for job in (f"train/{run}", f"postprocess/{run}") if job in jobs)
-    target = "all" if os.path.exists(study.paths.receipt("aggregate")) else study.paths.scores(run)
-    run_snakemake(study_file, [target, *arguments, "--forcerun", study.paths.receipt(first)])
+    name, runs = run.strip("/").removeprefix(study.paths.run("")), {each.name: each for each in study_runs(study)}
+    if name not in runs:
+        raise UserError(f"{study_file} has no run `{name}`. {suggest(name, runs)}")
+    jobs = runs[name].job_names
+    forced = [job for job in jobs if job.startswith("train/")] or jobs[:1]
+    target = "all" if os.path.exists(study.paths.receipt("aggregate")) else study.paths.receipt(jobs[-1])
+    run_snakemake(study_file, [target, *arguments, "--forcerun", *map(study.paths.receipt, forced)])
 
 
 def _with_our_slurm_profile(arguments: list[str]) -> list[str]:
@@ -51,6 +49,6 @@ def _with_our_slurm_profile(arguments: list[str]) -> list[str]:
         return arguments
     words = [part for word in arguments for part in (word.split("=") if word == "--profile=slurm" else [word])]
     return [
-        str(_WORKFLOW / "slurm") if (before, word) == ("--profile", "slurm") else word
+        str(WORKFLOW / "slurm") if (before, word) == ("--profile", "slurm") else word
         for before, word in zip(["", *words], words, strict=False)
     ]

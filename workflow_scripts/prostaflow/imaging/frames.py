@@ -5,10 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from prostaflow.errors import UserError
 from prostaflow.imaging.settings import Preparation
 from prostaflow.imaging.volume import Volume
 
 _GLAND_MARGIN = 1.15
+_SAME_SLICE_DISTANCE = 1.15
+_LEAST_MM, _MOST_MM = 10, 1000
 
 
 @dataclass(frozen=True)
@@ -17,9 +20,11 @@ class _Axis:
 
     there: sparse.csr_array
     back: sparse.csr_array
+    step: float
+    """One of the frame's pixels, in the scan's."""
 
     def then(self, following: "_Axis") -> "_Axis":
-        return _Axis(following.there @ self.there, self.back @ following.back)
+        return _Axis(following.there @ self.there, self.back @ following.back, self.step * following.step)
 
 
 @dataclass(frozen=True)
@@ -32,17 +37,21 @@ class Frame:
     """How often each of them occurs. Nearest neighbours along the slices only repeat them, so each is kept once."""
     sources: np.ndarray
     """For each of the scan's slices, the slice whose result it takes."""
+    depth: _Axis | None
+    """Where the slices are resampled, the three above count the new ones."""
+    voxel_mm: np.ndarray
 
     def sample(self, voxels: np.ndarray) -> np.ndarray:
         """Every slice of `voxels` within the frame; zero past the scan's edge."""
-        return _resampled(voxels, self.rows.there, self.columns.there)
+        planes = _resampled(voxels, self.rows.there, self.columns.there)
+        return _across(self.depth.there, planes) if self.depth else planes
 
     def restore(self, planes: np.ndarray) -> np.ndarray:
         """One plane for each of `slices`, back on the scan's grid; zero outside the frame."""
-        seen = _resampled(planes, self.rows.back, self.columns.back)
-        restored = np.zeros((len(self.sources), *seen.shape[1:]), np.float32)
-        restored[self.slices] = seen
-        return np.asarray(restored[self.sources])
+        every = np.zeros((len(self.sources), *planes.shape[1:]), np.float32)
+        every[self.slices] = planes
+        every = _across(self.depth.back, every) if self.depth else every[self.sources]
+        return _resampled(every, self.rows.back, self.columns.back)
 
 
 def choose_frame(image: Volume, gland: np.ndarray | None, settings: Preparation) -> Frame:
@@ -50,7 +59,11 @@ def choose_frame(image: Volume, gland: np.ndarray | None, settings: Preparation)
     shape = np.array(image.voxels.shape)
     # Rounding hides the last bits of the spacing, which depend on how the scan was stored.
     spacing_mm = np.round(image.spacing_mm, 4)
-    repeats, sources = np.ones(shape[0], int), np.arange(shape[0])
+    if settings.frame == "scan" or settings.slice_mm:
+        _require_plausible(image)
+    resliced = _resliced(shape[0], spacing_mm[0], settings)
+    count = resliced.there.shape[0] if resliced else shape[0]
+    repeats, sources = np.ones(count, int), np.arange(count)
     if settings.frame == "resize_3d":
         lengths = np.maximum(1, np.rint(shape * spacing_mm / settings.isotropic_mm)).astype(int)
         depth, *plane = (_axis(0, old, new, old, settings) for old, new in zip(shape, lengths, strict=True))
@@ -59,20 +72,45 @@ def choose_frame(image: Volume, gland: np.ndarray | None, settings: Preparation)
             for axis, length in zip(plane, lengths[1:], strict=True)
         )
         repeats, sources = depth.there.sum(axis=0).astype(int), (depth.back @ depth.there).argmax(axis=1)
+    elif settings.frame == "scan":
+        steps = settings.pixel_mm / spacing_mm[1:]
+        sizes = np.ceil(np.round(shape[1:] / steps, 3)).astype(int)
+        rows, columns = (
+            _axis((length - size * step) / 2, size * step, size, length, settings)
+            for length, size, step in zip(shape[1:], sizes, steps, strict=True)
+        )
     else:
         starts, extents = _window_px(shape[1:], spacing_mm[1:], gland, settings)
         rows, columns = (
             _axis(start, extent, settings.size, length, settings)
             for start, extent, length in zip(starts, extents, shape[1:], strict=True)
         )
-    slices = np.flatnonzero(repeats if gland is None else repeats * gland.any(axis=(1, 2)))
-    return Frame(rows, columns, slices, repeats[slices], sources)
+    is_seen = np.ones(shape[0]) if gland is None else gland.any(axis=(1, 2))
+    slices = np.flatnonzero(repeats * (resliced.there @ is_seen.astype(float) if resliced else is_seen))
+    voxel_mm = spacing_mm * [resliced.step if resliced else 1, rows.step, columns.step]
+    return Frame(rows, columns, slices, repeats[slices], sources, resliced, voxel_mm)
+
+
+def _require_plausible(image: Volume) -> None:
+    """A spacing in the wrong unit would give a frame of a few voxels, or of billions."""
+    extent_mm = image.spacing_mm * image.voxels.shape
+    if extent_mm[1:].min() < _LEAST_MM or extent_mm.max() > _MOST_MM:
+        raise UserError(
+            f"the scan has {image.describe()}, so it is less than {_LEAST_MM} mm or more than {_MOST_MM} mm across. "
+            "Check that its header gives the spacing in mm."
+        )
+
+
+def _resliced(length: int, own_mm: float, settings: Preparation) -> _Axis | None:
+    if not settings.slice_mm or 1 / _SAME_SLICE_DISTANCE <= own_mm / settings.slice_mm <= _SAME_SLICE_DISTANCE:
+        return None
+    return _axis(0, length, max(1, round(length * own_mm / settings.slice_mm)), length, settings)
 
 
 def round_trip(mask: Volume, settings: Preparation) -> np.ndarray:
     """A mask taken to the frame and back: the best that a network working in this frame could do."""
     frame = choose_frame(mask, None, settings)
-    return frame.restore(frame.sample(mask.voxels[frame.slices] > 0)) > 0.5
+    return frame.restore(frame.sample(mask.voxels > 0)[frame.slices]) > 0.5
 
 
 def _window_px(
@@ -84,7 +122,7 @@ def _window_px(
     if settings.frame == "pad_cut":
         return (size_px - settings.size) // 2, np.full(2, settings.size)
     centre_px = size_px / 2
-    side_mm = settings.field_mm if settings.frame == "centre" else (size_px * pixel_mm).min()
+    side_mm = (size_px * pixel_mm).min()
     if gland is not None and settings.frame == "gland":
         pixels = np.argwhere(gland.any(axis=0))
         low, high = pixels.min(axis=0), pixels.max(axis=0) + 1
@@ -97,6 +135,7 @@ def _axis(start: float, extent: float, size: int, length: int, settings: Prepara
     return _Axis(
         _weights(start, extent / size, size, length, settings.interpolation),
         _weights(-start * size / extent, size / extent, length, size, settings.interpolation),
+        extent / size,
     )
 
 
@@ -114,3 +153,7 @@ def _weights(start: float, step: float, count: int, length: int, interpolation: 
 def _resampled(planes: np.ndarray, rows: sparse.csr_array, columns: sparse.csr_array) -> np.ndarray:
     # Sparse products use no BLAS, so the bytes do not depend on the thread count.
     return np.stack([(columns @ (rows @ plane.astype(np.float32)).T).T for plane in planes])
+
+
+def _across(weights: sparse.csr_array, planes: np.ndarray) -> np.ndarray:
+    return np.asarray((weights @ planes.reshape(len(planes), -1)).reshape(-1, *planes.shape[1:]))

@@ -7,12 +7,17 @@ import numpy as np
 REGIONS = {"gland": {"gland": 1}, "zones": {"cg": 2, "pz": 1}}
 # The region that a task's network learns. In `zones`, PZ is what remains of the given gland.
 LEARNED_LABEL = {"gland": REGIONS["gland"]["gland"], "zones": REGIONS["zones"]["cg"]}
+SCORED_REGIONS = {"gland": ("gland",), "zones": ("cg", "pz"), "cascade": ("gland", "cg", "pz")}
 _REGION_WORDS = {
     "pz": {"pz", "peripheral"},
     "cg": {"cg", "tz", "central", "transition", "transitional"},
     "gland": {"prostate", "gland", "wg", "whole"},
 }
 _OTHER_WORDS = {"lesion", "tumor", "tumour", "cancer", "ptv", "ctv", "gtv"}
+
+
+def region_of(mask: np.ndarray, region: str) -> np.ndarray:
+    return np.asarray(mask > 0 if region == "gland" else mask == REGIONS["zones"][region])
 
 
 def zone_labels(gland: np.ndarray, cg: np.ndarray) -> np.ndarray:

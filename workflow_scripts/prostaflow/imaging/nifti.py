@@ -44,6 +44,11 @@ def read_nifti(path: Path, channel: int | None = None) -> Volume:
     return Volume(voxels.T.astype(voxels.dtype.newbyteorder("="), copy=False), affine)
 
 
+def as_stored(volume: Volume) -> Volume:
+    """As if written and read again, which rounds its geometry to single precision."""
+    return Volume(volume.voxels, volume.affine.astype(np.float32).astype(float))
+
+
 def write_nifti(volume: Volume, path: Path) -> None:
     affine = _SWAP_RAS_LPS @ volume.affine[:, _REVERSE_AXES] + 0.0  # adding zero turns -0.0 into 0.0
     image = nibabel.Nifti1Image(volume.voxels.T, affine, dtype=volume.voxels.dtype)

@@ -5,12 +5,13 @@ to a cohort.
 """
 
 import numpy as np
-from skimage import exposure
+from scipy import ndimage
 
 from prostaflow.imaging.frames import Frame
 from prostaflow.imaging.settings import Preparation
 
 _CLIP_PERCENTILES = (0.5, 99.5)
+_SURROUNDINGS_MM = 50
 
 
 def network_inputs(
@@ -23,7 +24,11 @@ def network_inputs(
     planes = frame.sample(image)
     if settings.clahe:
         planes = np.stack([_equalised(plane, settings.clahe) for plane in planes])
-    planes = _scaled(planes, inside >= inside.max() / 2, settings)
+    if settings.intensity == "local":
+        coverage = coverage * ~_is_padding(frame.sample(image > image.min()) == 0)
+        planes = _against_surroundings(planes, coverage > 0.5, frame.voxel_mm)
+    else:
+        planes = _scaled(planes, inside >= inside.max() / 2, settings)
     planes *= inside > 0.5 if settings.gland_use == "blank" else coverage > 0.5
     offsets = np.arange(-settings.neighbours, settings.neighbours + 1)
     stacks = np.moveaxis(planes[np.clip(slices[:, None] + offsets, 0, len(planes) - 1)], 1, -1)
@@ -41,11 +46,13 @@ def network_inputs(
 def network_target(region: np.ndarray, gland: np.ndarray | None, frame: Frame, settings: Preparation) -> np.ndarray:
     """Two channels: the share of each pixel that is the region, and the share that counts in the loss."""
     counted = gland if gland is not None and settings.gland_is_input else np.ones_like(region)
-    target = np.stack([frame.sample(mask[frame.slices]) for mask in (region & counted, counted)], axis=-1)
+    target = np.stack([frame.sample(mask)[frame.slices] for mask in (region & counted, counted)], axis=-1)
     return _stored(target if settings.soft_labels else target > 0.5)
 
 
 def _equalised(plane: np.ndarray, clip_limit: float) -> np.ndarray:
+    from skimage import exposure  # slow to import
+
     if not (spread := np.ptp(plane)):
         return np.zeros_like(plane)
     return np.asarray(exposure.equalize_adapthist((plane - plane.min()) / spread, clip_limit=clip_limit))
@@ -61,6 +68,33 @@ def _scaled(planes: np.ndarray, measured: np.ndarray, settings: Preparation) -> 
     # Tissue outside the measured part may be darker or brighter, and keeps some of that contrast.
     planes = np.clip(planes, low - spread / 4, high + spread / 4)
     return _standardised(planes, planes[measured])
+
+
+def _is_padding(is_blank: np.ndarray) -> np.ndarray:
+    """Blank areas that reach a slice's edge, as resampling leaves them. They count as outside the scan."""
+    in_plane = np.ones((1, 3, 3), bool)
+    if not is_blank.any():
+        return is_blank
+    areas = ndimage.binary_opening(is_blank, in_plane, iterations=2)
+    edge = np.pad(np.zeros_like(areas[:, 1:-1, 1:-1]), [(0, 0), (1, 1), (1, 1)], constant_values=True)
+    padding = ndimage.binary_propagation(areas & edge, in_plane, areas)
+    return np.asarray(padding & ~padding.all())
+
+
+def _against_surroundings(planes: np.ndarray, measured: np.ndarray, voxel_mm: np.ndarray) -> np.ndarray:
+    """Around zero, with no signal at -3.5. The root keeps bright fluid and a coil's glare within bounds."""
+    signal = np.maximum(planes - np.percentile(planes[measured], 0.1), 0) * measured
+    sides = 2 * np.rint(_SURROUNDINGS_MM / voxel_mm / 2).astype(int) + 1
+
+    def blurred(values: np.ndarray) -> np.ndarray:
+        for _ in range(2):
+            values = ndimage.uniform_filter(values, sides, mode="constant")
+        return values
+
+    usual = blurred(signal) / np.maximum(blurred(measured.astype(np.float32)), 1e-3)
+    # Air has no signal to set its noise against.
+    usual = np.maximum(usual, 0.2 * signal[measured].mean() or 1.0)
+    return np.asarray(3.5 * (np.sqrt(signal / usual) - 1))
 
 
 def _standardised(values: np.ndarray, sample: np.ndarray) -> np.ndarray:

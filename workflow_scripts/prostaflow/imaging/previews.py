@@ -8,17 +8,16 @@ from scipy import ndimage
 from prostaflow.imaging.volume import Volume, bounding_box
 
 _VIEW_PER_GLAND = 1.5
-_PREVIEW_PX = 112
 
 
-def preview(image: Volume, mask: np.ndarray) -> np.ndarray:
+def preview(image: Volume, mask: np.ndarray, side: int = 112) -> np.ndarray:
     """Towards the apex, at the middle and towards the base."""
     upright, labels = image.in_lps_order(), image.holding(mask).in_lps_order().voxels
     slices = np.flatnonzero(labels.any(axis=(1, 2))) if labels.any() else np.arange(len(labels))
-    return views(upright, [labels], slices[(np.array([0.2, 0.5, 0.8]) * len(slices)).astype(int)], _PREVIEW_PX)
+    return close_ups(upright, [labels], slices[(np.array([0.2, 0.5, 0.8]) * len(slices)).astype(int)], side)
 
 
-def views(image: Volume, masks: Sequence[np.ndarray], slices: np.ndarray, side: int) -> np.ndarray:
+def close_ups(image: Volume, masks: Sequence[np.ndarray], slices: np.ndarray, side: int) -> np.ndarray:
     """Bytes as [grey and then each mask's labels, slice, row, column]. The view closes in on the first mask."""
     pixel_mm = image.spacing_mm[1:].round(4)
     box = bounding_box(masks[0])[1:] if masks[0].any() else [slice(0, n) for n in masks[0].shape[1:]]

@@ -6,23 +6,29 @@ from typing import Literal
 
 @dataclass(frozen=True, kw_only=True)
 class Preparation:
-    frame: Literal["centre", "square", "gland", "pad_cut", "resize_2d", "resize_3d"]
-    """What the network sees of each slice. `centre`: `field_mm` around the middle. `square`: the largest central
+    frame: Literal["scan", "square", "gland", "pad_cut", "resize_2d", "resize_3d"]
+    """What the network sees of each slice. `scan`: all of it, at `pixel_mm`. `square`: the largest central
     square. `gland`: the given gland's box. `pad_cut`: the central `size` pixels, unscaled. `resize_2d`: the whole
     slice. `resize_3d`: the whole slice, after resampling the scan to `isotropic_mm`."""
     size: int = field(metadata={"ge": 8, "le": 2048})
-    """The side of the frame in pixels."""
-    field_mm: float = field(default=128.0, metadata={"ge": 10, "le": 1000})
-    """The side of the `centre` frame."""
+    """The side of the frame in pixels; for `scan`, of the window that training cuts from it."""
+    pixel_mm: float = field(default=1.2, metadata={"ge": 0.1, "le": 10})
+    """The pixel size of the `scan` frame."""
+    slice_mm: float | None = field(default=None, metadata={"ge": 0.5, "le": 10})
+    """Resample a scan to this distance between slices, unless its own is within 15% of it. `null` never does."""
+    fit_to_cohort: bool = False
+    """Take `slice_mm` from the training cases' median. For `scan`, also take a window 1.3 times the width of their
+    large glands, in at most `size` pixels of at least three quarters of their own."""
     isotropic_mm: float = field(default=0.5, metadata={"ge": 0.2, "le": 10})
     """The voxel size of `resize_3d`."""
     interpolation: Literal["linear", "nearest", "nearest_corner"] = "linear"
     """To the frame and back. `nearest` samples at pixel centres; `nearest_corner` at their corners, as OpenCV does."""
     clahe: float = field(default=0.0, metadata={"ge": 0, "le": 1})
     """The clip limit of adaptive histogram equalisation, slice by slice; 0 for none."""
-    intensity: Literal["zscore", "unit", "slice_zscore"]
+    intensity: Literal["zscore", "unit", "slice_zscore", "local"]
     """Each scan's own scaling, measured in the given gland if there is one: to zero mean and unit deviation, or to
-    the range 0 to 1. `slice_zscore` measures each whole slice."""
+    the range 0 to 1. `slice_zscore` measures each whole slice. `local` sets each voxel against the mean of its
+    surroundings, which evens out a coil and does not depend on the field of view."""
     neighbours: int = field(default=0, metadata={"ge": 0, "le": 8})
     """How many slices on each side join a slice as further inputs."""
     gland_use: Literal["none", "blank", "input", "only"] = "none"

@@ -16,10 +16,20 @@ class Recipe:
     tasks: dict[str, dict[str, Any]]
     """The tasks that it can do, with the defaults that differ between them."""
     is_control: bool = False
+    citation: str | None = None
+
+    @property
+    def modules(self) -> dict[str, str]:
+        return {
+            "engine": f"prostaflow.learning.{self.framework}_engine",
+            "architecture": f"prostaflow.learning.networks.{self.architecture}",
+        }
 
 
 # Settings that only some architectures read. To give one to another is an error, as it would change nothing.
 OWN_SETTINGS = {
+    "budget": "compact",
+    "stack": "compact",
     "batch_norm": "unet",
     "bridge": "znet",
     "discriminator_depth": "pix2pix",
@@ -28,25 +38,53 @@ OWN_SETTINGS = {
 }
 
 _COMPACT = {
-    "width": 16,
+    "width": 32,
     "depth": 4,
-    "intensity": "zscore",
+    "stack": 8,
+    "fit_to_cohort": True,
     "neighbours": 1,
     "soft_labels": True,
     "steps_per_epoch": 100,
-    "batch_size": 16,
-    "optimiser": "adamw",
-    "learning_rate": 0.004,
+    "batch_size": 24,
+    "optimiser": "muon",
+    "learning_rate": 0.006,
     "weight_decay": 0.05,
     "schedule": "linear",
     "warm_up": 0.05,
     "cross_entropy": 1.0,
+    "dice_smoothing": 1.0,
+    "mirror_at_test": True,
     "rotation_deg": 15.0,
+    "slice_zoom": 1.25,
+    "bend": 0.05,
     "bias_field": 0.3,
+    "contrast": 0.4,
+    "noise": 0.4,
 }
-_COMPACT_GLAND = {"frame": "centre", "size": 128, "crop": 0.75, "zoom": 1.25, "epochs": 60, "largest_component": True}
-_COMPACT_ZONES = {"frame": "gland", "size": 64, "gland_use": "input", "shift": 0.06, "zoom": 1.15, "epochs": 15}
+_COMPACT_GLAND = {
+    "frame": "scan",
+    "size": 96,
+    "intensity": "local",
+    "epochs": 60,
+    "slices": "near",
+    "focus": 0.85,
+    "zoom": 1.25,
+    "coil": 0.5,
+    "largest_component": True,
+}
+_COMPACT_ZONES = {
+    "frame": "gland",
+    "size": 80,
+    "intensity": "zscore",
+    "gland_use": "input",
+    "shift": 0.06,
+    "zoom": 1.15,
+    "swell": 0.4,
+    "batch_size": 16,
+    "epochs": 15,
+}
 
+_BY_RUNDO = "Rundo et al., CNN-based Prostate Zonal Segmentation on T2-weighted MR Images: A Cross-dataset Study"
 _RUNDO = {
     "width": 64,
     "frame": "square",
@@ -62,6 +100,7 @@ _RUNDO_SGD = _RUNDO | {"optimiser": "sgd", "learning_rate": 0.01, "weight_decay"
 _RUNDO_ADAM = _RUNDO | {"optimiser": "adam", "learning_rate": 0.01, "momentum": 0.5, "drop_factor": 0.1}
 _RUNDO_TASKS: dict[str, dict[str, Any]] = {"gland": {}, "zones": {"gland_use": "blank", "min_gland_fraction": 1 / 8}}
 
+_BY_ZHANG = "Zhang et al., Prostate Segmentation using Z-net, arXiv:1901.06115"
 ZNET_FRAMES = ("pad_cut", "resize_2d", "resize_3d")
 _ZNET = {
     "width": 32,
@@ -84,18 +123,38 @@ _ZNET_TASKS: dict[str, dict[str, Any]] = {"gland": {}, "zones": {"gland_use": "b
 
 RECIPES = {
     "compact": Recipe("compact", "torch", _COMPACT, {"gland": _COMPACT_GLAND, "zones": _COMPACT_ZONES}),
-    "rundo-segnet": Recipe("segnet", "torch", _RUNDO_SGD | {"depth": 5, "batch_size": 8}, _RUNDO_TASKS),
-    "rundo-unet": Recipe(
-        "unet", "keras", _RUNDO_SGD | {"depth": 4, "batch_size": 4, "batch_norm": False}, _RUNDO_TASKS
+    "rundo-segnet": Recipe(
+        "segnet", "torch", _RUNDO_SGD | {"depth": 5, "batch_size": 8}, _RUNDO_TASKS, citation=_BY_RUNDO
     ),
-    "rundo-pix2pix": Recipe("pix2pix", "torch", _RUNDO_ADAM | {"depth": 8, "batch_size": 12}, _RUNDO_TASKS),
-    "znet": Recipe("znet", "keras", _ZNET, _ZNET_TASKS),
-    "znet-unet": Recipe("unet", "keras", _ZNET, _ZNET_TASKS),
+    "rundo-unet": Recipe(
+        "unet",
+        "keras",
+        _RUNDO_SGD | {"depth": 4, "batch_size": 4, "batch_norm": False},
+        _RUNDO_TASKS,
+        citation=_BY_RUNDO,
+    ),
+    "rundo-pix2pix": Recipe(
+        "pix2pix", "torch", _RUNDO_ADAM | {"depth": 8, "batch_size": 12}, _RUNDO_TASKS, citation=_BY_RUNDO
+    ),
+    "znet": Recipe("znet", "keras", _ZNET, _ZNET_TASKS, citation=_BY_ZHANG),
+    "znet-unet": Recipe("unet", "keras", _ZNET, _ZNET_TASKS, citation=_BY_ZHANG),
     "mask-only": Recipe(
         "compact", "torch", _COMPACT, {"zones": _COMPACT_ZONES | {"gland_use": "only", "width": 8, "epochs": 5}}, True
     ),
 }
 
 
-def default_settings(recipe: Recipe, task: str) -> dict[str, Any]:
-    return {"backend": "tensorflow" if recipe.framework == "keras" else "torch"} | recipe.defaults | recipe.tasks[task]
+def default_settings(recipe: Recipe, task: str, budget: float = 1.0) -> dict[str, Any]:
+    settings = (
+        {"backend": "tensorflow" if recipe.framework == "keras" else "torch"} | recipe.defaults | recipe.tasks[task]
+    )
+    return settings | _for_budget(settings, budget) if recipe.architecture == "compact" else settings
+
+
+def _for_budget(usual: dict[str, Any], budget: float) -> dict[str, int]:
+    """About `budget` times the arithmetic. Width, pixels and batch grow slowly, and the steps take the rest."""
+    growth = max(1.0, budget) ** (1 / 8)
+    units = {"width": 8, "size": 16, "batch_size": usual["stack"]}
+    grown = {key: round(usual[key] * growth / unit) * unit for key, unit in units.items()}
+    width, size, batch = (grown[key] / usual[key] for key in units)
+    return grown | {"epochs": max(1, round(usual["epochs"] * budget / (width**2 * size**2 * batch)))}

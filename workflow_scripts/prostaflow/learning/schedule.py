@@ -14,6 +14,7 @@ class Schedule:
     pool: np.ndarray
     """The numbers of the slices that one pass visits."""
     seed: int
+    stack: int = 1
 
     @property
     def steps_per_epoch(self) -> int:
@@ -33,8 +34,8 @@ class Schedule:
         return training.learning_rate * rise * decay
 
     def slices(self, step: int) -> np.ndarray:
-        """The next batch of an endless run of shuffled passes, so that every batch is full."""
-        batch_size = self.training.batch_size
+        """The next of an endless run of shuffled passes, so that every batch is full. A slice stands for its stack."""
+        batch_size = self.training.batch_size // self.stack
         first_pass, start = divmod(step * batch_size, len(self.pool))
         passes = range(first_pass, first_pass + ceil((start + batch_size) / len(self.pool)))
         order = np.concatenate([np.random.default_rng([self.seed, 0, n]).permutation(self.pool) for n in passes])

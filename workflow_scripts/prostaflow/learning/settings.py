@@ -5,11 +5,20 @@ from typing import Literal
 
 
 @dataclass(frozen=True, kw_only=True)
+class Scale:
+    budget: float = field(default=1.0, metadata={"ge": 0.001, "le": 10_000})
+    """How much arithmetic `compact` may spend: 1 is minutes on a CPU, and 100 or more suits a GPU. It sets the defaults
+    of `epochs` and, above 1, of `width`, `size` and `batch_size`."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Network:
     width: int = field(metadata={"ge": 1, "le": 512})
     """The first level's channels."""
     depth: int = field(metadata={"ge": 1, "le": 9})
     """How many times the network halves the image."""
+    stack: int = field(default=1, metadata={"ge": 1, "le": 64})
+    """How many neighbouring slices train together, with layers that look across them; 1 for none. For `compact`."""
     batch_norm: bool = True
     """Normalise after each convolution. For the U-Nets."""
     bridge: Literal["pool", "crop"] = "pool"
@@ -32,16 +41,18 @@ class Training:
     """`null` makes an epoch one pass over the training slices."""
     batch_size: int = field(metadata={"ge": 1, "le": 4096})
     """Slices a step."""
-    slices: Literal["all", "labelled"] = "all"
-    """`labelled` trains only on slices that hold the region. The zones task sees only the gland's slices anyway."""
-    optimiser: Literal["sgd", "adam", "adamw"]
-    """With PyTorch's formulas, in every framework."""
+    slices: Literal["all", "labelled", "near"] = "all"
+    """`labelled` trains only on slices that hold the region. `near` takes those within three slices of it four times as
+    often as the others. The zones task sees only the gland's slices anyway."""
+    optimiser: Literal["sgd", "adam", "adamw", "muon"]
+    """With PyTorch's formulas, in every framework. `muon`, for PyTorch networks, orthogonalises the inner
+    convolutions' updates and leaves the other weights to AdamW."""
     learning_rate: float = field(metadata={"gt": 0, "le": 1e6})
     """The highest rate of the schedule."""
     momentum: float = field(default=0.9, metadata={"ge": 0, "lt": 1})
     """SGD's momentum, or Adam's first beta."""
     weight_decay: float = field(default=0.0, metadata={"ge": 0, "le": 10})
-    """Added to the gradient, except that `adamw` decouples it."""
+    """Added to the gradient, except that `adamw` and `muon` decouple it."""
     schedule: Literal["steps", "linear"] = "steps"
     """`steps` drops the rate at `drop_epochs`; `linear` lowers it to zero."""
     drop_epochs: tuple[int, ...] = ()
@@ -78,16 +89,32 @@ class Augmentation:
     """The side of the random training crop, as a fraction of `size`."""
     crop_at_test: bool = False
     """Predict the central crop, in place of the whole frame."""
+    mirror_at_test: bool = False
+    """Average the predictions for a scan and for its mirror image."""
     flip: bool = True
     """Mirror left and right at random."""
     shift: float = field(default=0.0, metadata={"ge": 0, "le": 0.5})
     """How far the crop may leave the frame, as a fraction of `size`."""
+    focus: float = field(default=0.0, metadata={"ge": 0, "le": 1})
+    """The share of crops that stay near the frame's middle, where a `scan` frame has the gland while it trains."""
     rotation_deg: float = field(default=0.0, metadata={"ge": 0, "le": 180})
     """The largest rotation in the slice's plane."""
     zoom: float = field(default=1.0, metadata={"ge": 1, "le": 4})
     """The largest factor by which each axis grows or shrinks."""
     bias_field: float = field(default=0.0, metadata={"ge": 0, "le": 2})
     """The strength of a smooth random change in contrast and brightness."""
+    slice_zoom: float = field(default=1.0, metadata={"ge": 1, "le": 4})
+    """The largest factor by which a stack is stretched or squeezed across its slices."""
+    bend: float = field(default=0.0, metadata={"ge": 0, "le": 0.5})
+    """How far a smooth random distortion moves the crop's edges, as a fraction of its side."""
+    swell: float = field(default=0.0, metadata={"ge": 0, "le": 0.8})
+    """How much the crop's middle may grow at the cost of its rim, as a CG does at the cost of the PZ."""
+    coil: float = field(default=0.0, metadata={"ge": 0, "le": 2})
+    """The strength of a local bright or dark spot, like an endorectal coil's."""
+    contrast: float = field(default=0.0, metadata={"ge": 0, "le": 0.5})
+    """The strength of a random curve through which the intensities pass."""
+    noise: float = field(default=0.0, metadata={"ge": 0, "le": 2})
+    """The largest deviation of added noise."""
 
 
 def crop_side(size: int, crop: float, depth: int) -> int:

@@ -12,6 +12,7 @@ from prostaflow.learning.adversary import Adversary
 from prostaflow.learning.devices import set_up_device
 from prostaflow.learning.engine import ArrayOps
 from prostaflow.learning.loss import activated, segmentation_loss
+from prostaflow.learning.muon import Muon
 from prostaflow.learning.settings import Network, Training
 from prostaflow.learning.torch_state import restore_training_state, to_arrays, training_state
 
@@ -26,8 +27,10 @@ class TorchEngine:
             to_float=torch.Tensor.float,
             to_index=torch.Tensor.int,
             take_rows=lambda rows, index: torch.nn.functional.embedding(index, rows),
+            reshape=torch.reshape,
             clip=torch.clamp,
             exp=torch.exp,
+            sin=torch.sin,
             softplus=torch.nn.functional.softplus,
             sigmoid=torch.sigmoid,
             sum=torch.sum,
@@ -37,12 +40,12 @@ class TorchEngine:
 
     def start_training(self, training: Training) -> None:
         self._training = training
-        self._optimiser = make_optimiser(self._model.parameters(), training)
+        self._optimiser = make_optimiser(self._model.parameters(), training, self.device.precision)
         self._learners, self._adversary = [(self._model, self._optimiser)], None
         if hasattr(self._architecture, "build_discriminator"):
             discriminator = self._build("build_discriminator")
             its_training = replace(training, learning_rate=training.discriminator_learning_rate)
-            optimiser = make_optimiser(discriminator.parameters(), its_training)
+            optimiser = make_optimiser(discriminator.parameters(), its_training, self.device.precision)
             self._learners.append((discriminator, optimiser))
             self._adversary = Adversary(partial(self._run, discriminator), optimiser)
 
@@ -92,7 +95,11 @@ class TorchEngine:
 create = TorchEngine
 
 
-def make_optimiser(parameters: Iterable[torch.Tensor], training: Training) -> torch.optim.Optimizer:
+def make_optimiser(
+    parameters: Iterable[torch.Tensor], training: Training, precision: str = "float32"
+) -> torch.optim.Optimizer:
+    if training.optimiser == "muon":
+        return Muon(parameters, training, getattr(torch, precision))
     rate, decay = training.learning_rate, training.weight_decay
     if training.optimiser == "sgd":
         return torch.optim.SGD(parameters, rate, momentum=training.momentum, weight_decay=decay)

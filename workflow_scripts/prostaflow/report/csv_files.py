@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from math import isnan
 from pathlib import Path
 from typing import Any
@@ -13,9 +14,9 @@ _GUARDED = ("=", "+", "-", "@", "\t", "\r", "'")
 def write_csv(
     path: Path, rows: Sequence[Mapping[str, Any]], decimals: int | None = None, columns: Sequence[str] = ()
 ) -> None:
-    """`columns` is needed only where there may be no rows."""
+    """`columns` come first, and are the header where there are no rows."""
     with path.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.DictWriter(file, columns or list(rows[0]), lineterminator="\n")
+        writer = csv.DictWriter(file, list(dict.fromkeys(chain(columns, *rows))), lineterminator="\n")
         writer.writeheader()
         writer.writerows({column: _cell(value, decimals) for column, value in row.items()} for row in rows)
 

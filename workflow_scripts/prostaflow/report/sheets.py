@@ -23,10 +23,17 @@ class Tile:
     is_flagged: bool = False
 
 
+def edges(labels: np.ndarray) -> np.ndarray:
+    """The pixels that touch another label within their slice."""
+    return np.asarray(
+        np.logical_or.reduce([labels != np.roll(labels, by, axis) for by in (1, -1) for axis in (-1, -2)])
+    )
+
+
 def outlined(grey: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """RGB, with the edge of label 1 in blue and of label 2 in orange."""
     pixels = np.repeat(grey[..., None], 3, axis=-1)
-    is_edge = np.logical_or.reduce([labels != np.roll(labels, by, axis) for by in (1, -1) for axis in (-1, -2)])
+    is_edge = edges(labels)
     for label, colour in enumerate((BLUE, ORANGE), 1):
         pixels[is_edge & (labels == label)] = colour
     return pixels

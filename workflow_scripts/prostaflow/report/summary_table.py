@@ -26,3 +26,11 @@ def summary_table(summary: Sequence[Mapping[str, Any]], metrics: Mapping[str, st
 def summary_records(summary: Sequence[Mapping[str, Any]], metrics: Mapping[str, str]) -> list[dict[str, Any]]:
     columns = [*_NAMES, *_COUNTS, *(f"{metric}_{part}" for metric in metrics for part in ("mean", "sd"))]
     return [{column: row[column] for column in columns} for row in summary]
+
+
+def cases_table(cases: Sequence[Mapping[str, Any]], notes: Sequence[str]) -> Table:
+    names = {"model": "Model", "setup": "Setup", "fold": "Fold", "cohort": "Cohort", "case": "Case", "region": "Region"}
+    metrics = ("dsc_pct", "hd95_mm", "ravd_pct")
+    rows = [[row[name] for name in names] + [estimate(row[metric], decimals=1) for metric in metrics] for row in cases]
+    header = [*names.values(), *(HEADINGS[metric] for metric in metrics)]
+    return Table(header, rows, "llrlllrrr", ["Each prediction's scores.", *notes])

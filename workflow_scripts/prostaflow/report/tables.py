@@ -1,5 +1,6 @@
 """A table for people: Markdown that also lines up in a terminal, and LaTeX."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from math import isnan
@@ -14,8 +15,13 @@ GIVEN_GLAND_NOTE = "The gland mask was given, so these figures are higher than a
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "±": r"$\pm$"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "`": r"\textasciigrave{}"}
+    # These would join the line break before them.
+    | {character: f"{{{character}}}" for character in "[*"}
 )
+
+
+_ROWS_ON_A_PAGE = 35
 
 
 class Bold(str):
@@ -46,17 +52,15 @@ class Table:
 
     def latex(self) -> str:
         header, *rows = (" & ".join(cells) + r" \\" for cells in self._cells(_escaped, r"\textbf{{{}}}"))
-        tabular = [
-            rf"\begin{{tabular}}{{{self.alignment}}}",
-            r"\hline",
-            header,
-            r"\hline",
-            *rows,
-            r"\hline",
-            r"\end{tabular}",
-        ]
         caption = rf"\caption{{{_escaped(' '.join(self.notes))}}}"
-        return "\n".join([r"\begin{table}", r"\centering", caption, *tabular, r"\end{table}", ""])
+        head = [r"\hline", header, r"\hline"]
+        if len(rows) > _ROWS_ON_A_PAGE:
+            start = [r"% Needs \usepackage{longtable}.", rf"\begin{{longtable}}{{{self.alignment}}}", rf"{caption} \\"]
+            body = [*start, *head, r"\endfirsthead", *head, r"\endhead", *rows, r"\hline", r"\end{longtable}"]
+        else:
+            start = [r"\begin{table}", r"\centering", caption, rf"\begin{{tabular}}{{{self.alignment}}}"]
+            body = [*start, *head, *rows, r"\hline", r"\end{tabular}", r"\end{table}"]
+        return "\n".join([*body, ""])
 
     def write(self, stem: Path, records: Sequence[Mapping[str, Any]]) -> None:
         """As .md and .tex, and `records`, which hold the same figures as numbers, as .csv."""
@@ -77,5 +81,13 @@ def estimate(mean: float, deviation: float = float("nan"), decimals: int = 2) ->
     return f"{mean:.{decimals}f}" + ("" if isnan(deviation) else f" ± {deviation:.{decimals}f}")
 
 
+def caveats(task: str, is_synthetic: bool) -> list[str]:
+    return [GIVEN_GLAND_NOTE] * (task == "zones") + [SYNTHETIC_NOTE] * is_synthetic
+
+
+def region_title(region: str) -> str:
+    return {"cg": "CG", "pz": "PZ"}.get(region, region)
+
+
 def _escaped(text: str) -> str:
-    return text.translate(_LATEX)
+    return re.sub("-(?=-)", "-{}", text.translate(_LATEX))  # two hyphens would become a dash

@@ -1,9 +1,10 @@
 """The metrics' column names."""
 
+IDENTITY = ("model", "setup", "fold", "cohort", "case", "patient")
 HEADLINE_METRICS = ("dsc_pct", "hd_mm", "hd95_mm", "assd_mm", "ravd_pct")
 REGION_METRICS = (*HEADLINE_METRICS, "rvd_pct")
 CHALLENGE_METRICS = ("dsc_pct", "hd95_mm", "assd_mm", "ravd_pct")
-# All that a summary averages. The base, the apex and the score are the gland task's alone.
+# All that a summary averages. The base, the apex and the score are the gland's alone.
 METRICS = (
     *REGION_METRICS,
     "slice_dsc_pct",

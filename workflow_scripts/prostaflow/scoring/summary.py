@@ -14,33 +14,33 @@ GROUP = ("model", "setup", "cohort", "region")
 
 def summarise(cases: Iterable[Row]) -> list[dict[str, Any]]:
     """A row for each model, setup, cohort and region. A patient counts once, in however many scans or folds."""
-    return [dict(zip(GROUP, group, strict=True)) | _summary(rows) for group, rows in _grouped(cases, *GROUP).items()]
+    return [dict(zip(GROUP, group, strict=True)) | _summary(rows) for group, rows in grouped(cases, *GROUP).items()]
 
 
 def _summary(rows: list[Row]) -> dict[str, Any]:
     scored = [row for row in rows if row["status"] != "empty_reference"]
-    folds = _grouped(scored, "fold").values()
+    folds = grouped(scored, "fold").values()
     summary: dict[str, Any] = {
-        "n": len(_grouped(scored, "patient")),
-        "scans": len(_grouped(scored, "case")),
+        "n": len(grouped(scored, "patient")),
+        "scans": len(grouped(scored, "case")),
         "folds": len(folds),
         "failures": sum(row["status"] == "empty_prediction" for row in rows),
         "unscored": len({row["case"] for row in rows if row["status"] == "empty_reference"}),
     }
     for metric in (metric for metric in METRICS if metric in rows[0]):
-        by_fold = [fmean(values) for fold in folds if (values := _by_patient(fold, metric))]
-        for prefix, values in ((metric, _by_patient(scored, metric)), (f"{metric}_fold", by_fold)):
+        by_fold = [fmean(values) for fold in folds if (values := by_patient(fold, metric))]
+        for prefix, values in ((metric, by_patient(scored, metric)), (f"{metric}_fold", by_fold)):
             summary[f"{prefix}_mean"] = fmean(values) if values else nan
             summary[f"{prefix}_sd"] = stdev(values) if len(values) > 1 else nan
     return summary
 
 
-def _by_patient(rows: list[Row], metric: str) -> list[float]:
+def by_patient(rows: list[Row], metric: str) -> list[float]:
     measured = (row for row in rows if not isnan(row[metric]))
-    return [fmean(row[metric] for row in scans) for scans in _grouped(measured, "patient").values()]
+    return [fmean(row[metric] for row in scans) for scans in grouped(measured, "patient").values()]
 
 
-def _grouped(rows: Iterable[Row], *columns: str) -> dict[tuple[str, ...], list[Row]]:
+def grouped(rows: Iterable[Row], *columns: str) -> dict[tuple[str, ...], list[Row]]:
     groups = defaultdict(list)
     for row in rows:
         groups[tuple(row[column] for column in columns)].append(row)

@@ -9,14 +9,13 @@ import numpy as np
 from safetensors.numpy import load_file
 
 from prostaflow.learning.engine import Engine, open_engine
-from prostaflow.learning.inference import predict_slices
+from prostaflow.learning.inference import predict_arrays
 
 
 def run(inputs: dict[str, Path], settings: dict[str, Any], out: Path) -> dict[str, str]:
     arrays = load_file(inputs["inputs"])
-    slices = np.concatenate([arrays["image"], arrays["hints"]], axis=-1)
-    engine = _loaded(inputs["weights"], json.dumps(settings), slices.shape[-1])
-    np.save(out / "probability.npy", predict_slices(engine, slices, settings["test_side"]).astype(np.float16))
+    engine = _loaded(inputs["weights"], json.dumps(settings), arrays["image"].shape[-1] + arrays["hints"].shape[-1])
+    np.save(out / "probability.npy", predict_arrays(engine, arrays, settings))
     return {"device": engine.device.name, "precision": engine.device.precision}
 
 

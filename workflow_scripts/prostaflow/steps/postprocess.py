@@ -5,16 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from prostaflow.imaging.frames import choose_frame
-from prostaflow.imaging.nifti import read_nifti, write_nifti
-from prostaflow.imaging.postprocessing import to_mask
-from prostaflow.imaging.settings import Postprocessing, Preparation
+from prostaflow.imaging.nifti import write_nifti
+from prostaflow.imaging.settings import Postprocessing
+from prostaflow.steps.prepare import read_view
 
 
 def run(inputs: dict[str, Path], settings: dict[str, Any], out: Path) -> None:
-    image = read_nifti(inputs["image"])
-    upright = image.in_lps_order()
-    gland = read_nifti(inputs["gland"]).in_lps_order().voxels > 0 if "gland" in inputs else None
-    frame = choose_frame(upright, gland, Preparation(**settings["preparation"]))
-    mask = to_mask(frame.restore(np.load(inputs["probability"])), gland, Postprocessing(**settings["postprocessing"]))
-    write_nifti(upright.holding(mask).on_grid_of(image), out / "prediction.nii.gz")
+    view = read_view(inputs, settings)
+    mask = view.mask(view.restored(np.load(inputs["probability"])), Postprocessing(**settings["postprocessing"]))
+    write_nifti(mask, out / "prediction.nii.gz")

@@ -39,7 +39,7 @@ class Cohort:
     name: str
     settings: CohortSettings
     task: str
-    """The study's, or `gland` for a cohort that only pre-trains."""
+    """`zones` or `gland`: the latter too for a cohort that only pre-trains, or that has no zones to give a cascade."""
     source: str
     """Cohorts with one source share patient ids."""
     labels: dict[str, list[int | str]]
@@ -69,8 +69,11 @@ def load_cohort(name: str, settings: CohortSettings, task: str, study_folder: Pa
     try:
         source, folder, listing = _find_rows(name, settings, study_folder, paths)
         labels = {str(region): values for region, values in settings.labels.items()} or listing.labels or {"gland": [1]}
+        rows = _selected(listing.rows, settings)
+        if task == "cascade":
+            task = "zones" if "cg" in labels or "pz" in labels or any(row.cells.get("cg") for row in rows) else "gland"
         cases, refused = [], []
-        for row in _selected(listing.rows, settings):
+        for row in rows:
             try:
                 cases.append(_case(name, row, folder, task, must_exist=settings.layout != "phantoms"))
             except UserError as error:

@@ -6,8 +6,11 @@ from functools import cache
 
 DEFAULT_STORE = ".store"
 PLAN_FOLDER = ".snakemake/prostaflow"
-FINAL_JOBS = ("aggregate", "paper")
-TABLES = ("cases.csv", "summary.csv", "summary.md")
+FINAL_JOBS = ("aggregate", "paper", "report")
+GLAND_STAGE = "@gland"
+TABLES = ("cases.csv", "summary.csv", "summary.md", "summary.tex", "cases.tex")
+STATISTICS_TABLES = ("intervals.csv", "comparisons.csv", "ranks.csv")
+REPORT_FIGURES = ("heat_map", "distributions", "volumes", "learning_curves")
 FIGURE_FILES = ("figure3.png", "figure3.pdf")
 _PAPER_TABLES: dict[str | None, tuple[str, ...]] = {
     "rundo2019": ("table1", "table1_slices", "comparison"),
@@ -39,6 +42,14 @@ class ResultPaths:
     @property
     def splits(self) -> str:
         return f"{self.root}/splits.csv"
+
+    @property
+    def report(self) -> str:
+        return f"{self.root}/report.html"
+
+    @property
+    def methods(self) -> str:
+        return f"{self.root}/methods.txt"
 
     @property
     def kept_out(self) -> str:
@@ -78,6 +89,9 @@ class ResultPaths:
     def converted(self, cohort: str, case: str, name: str) -> str:
         return f"{self.cohort(cohort)}/{case_folder(case)}/{name}"
 
+    def fitted(self, preparation: str) -> str:
+        return f"{self.root}/work/fitted/{preparation}.json"
+
     def prepared_cohort(self, preparation: str, cohort: str) -> str:
         return f"{self.root}/work/prepared/{preparation}/{cohort}"
 
@@ -91,7 +105,7 @@ class ResultPaths:
         return f"{self.root}/pretrained/{model}"
 
     def model(self, folder: str) -> str:
-        """`folder` is a run's or a pre-training's, here and in the next two."""
+        """`folder` is a run's or a pre-training's, here and in the next three."""
         return f"{folder}/model"
 
     def model_file(self, folder: str, name: str) -> str:
@@ -99,6 +113,9 @@ class ResultPaths:
 
     def history(self, folder: str) -> str:
         return f"{folder}/history.csv"
+
+    def environment(self, folder: str) -> str:
+        return f"{folder}/environment.json"
 
     def probabilities(self, run: str) -> str:
         return f"{self.root}/work/probabilities/{run}"

@@ -73,7 +73,9 @@ class Plan:
         summary = Path(self.paths.table("summary.md"))
         if Path(self.paths.receipt("aggregate")).exists() and summary.exists():
             text = summary.read_text(encoding="utf-8")
-            print(f"\n{text}\nAll results are in {self.paths.root}\n", file=sys.stderr if to_stderr else sys.stdout)
+            text += f"\nAll results are in {self.paths.root}\n"
+            text += f"Start with {self.paths.report}\n" * Path(self.paths.receipt("report")).exists()
+            print(f"\n{text}", file=sys.stderr if to_stderr else sys.stdout)
 
 
 def publish(plan: Plan) -> None:

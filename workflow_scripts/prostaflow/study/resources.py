@@ -62,13 +62,15 @@ def _size(ticket: str) -> tuple[float, float]:
     units = Ticket.read(Path(ticket)).job.units
     if units[0].step == "train":
         return _training_size(units[0])
+    if units[0].step == "report":  # it may read any mask, and reads a few
+        return len(units[0].inputs) / 50, len(units[0].inputs) / 2000
     sizes_mb = [_megabytes(path) for unit in units for role, path in unit.inputs.items() if role != "weights"]
     return _MB_PER_CASE_MB * max(sizes_mb, default=0), len(sizes_mb) / 30 + sum(sizes_mb) / 200
 
 
 def _training_size(unit: Unit) -> tuple[float, float]:
     training, width = unit.settings["training"], unit.settings["network"]["width"]
-    data_mb = sum(_megabytes(path) for role, path in unit.inputs.items() if role != "first weights")
+    data_mb = sum(_megabytes(path) for role, path in unit.inputs.items() if "/" in role)
     # A target has four bytes a pixel, which tells the pixels in a pass and, for a typical scan, in a slice.
     targets_px = [_megabytes(path) * 1e6 / 4 for role, path in unit.inputs.items() if role.startswith("target")]
     slice_px = sum(targets_px) / len(targets_px) / 20

@@ -11,7 +11,7 @@ from prostaflow.study.validation import explain, suggest
 from prostaflow.study.yaml_text import read_yaml
 
 NAME_PATTERN = r"\w[\w.+-]*"
-Task = Literal["gland", "zones"]
+Task = Literal["gland", "zones", "cascade"]
 
 
 def _name(text: str) -> str:
@@ -79,6 +79,8 @@ class CohortSettings(_Keys):
     neighbours. `trust_array` ignores every mask's header, and pairs voxels in their stored order."""
     reverse_masks: bool = False
     """Reverse the order of every mask's slices, for a data set that stores them the wrong way round."""
+    cite: str | None = None
+    """The reference that the report's methods give for this cohort. A public data set's layout has its own."""
     stands_for: Literal["dataset1", "dataset2", "promise12", "promise12_test"] | None = None
     """Whose place in the `paper` this cohort takes. Whether it really is that data is checked, not assumed."""
 
@@ -100,17 +102,36 @@ class CohortSettings(_Keys):
 class SetupSettings(_Keys):
     train: Texts
     """The cohorts to train on."""
-    test: Texts
+    test: Annotated[list[str], _one_or_more, AfterValidator(_distinct)] = []
     """The cohorts to score. One that is not trained on is tested whole, by every fold."""
+    split: Literal["folds", "leave_one_out", "none"] = "folds"
+    """`leave_one_out` holds out each cohort that is in both lists in turn, such as a hospital. `none` trains one final
+    model on every case; it needs no `test`."""
     holdout: Texts | None = None
     """Cases of the training cohorts to hold out in place of folds. Write `cohort/case` where an id is in several."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        both = [cohort for cohort in self.train if cohort in self.test]
+        if self.holdout and self.split != "folds":
+            raise ValueError(f"`split: {self.split}` does not take `holdout`.")
+        if self.split == "none" and both:
+            raise ValueError(
+                f"`split: none` trains on all of `{both[0]}`, so it cannot be tested. Remove it from `test`."
+            )
+        if self.split != "none" and not self.test:
+            raise ValueError("give `test`, or `split: none` for a final model that is not scored.")
+        if self.split == "leave_one_out" and not (both and len(self.train) > 1):
+            raise ValueError("`leave_one_out` needs several cohorts in `train`, and those to leave out in `test` too.")
+        return self
 
 
 class StudySettings(_Keys):
     name: Name
     """Results go to `results/<name>`."""
     task: Task
-    """`gland` finds the whole gland. `zones` splits a given gland into CG and PZ."""
+    """`gland` finds the whole gland. `zones` splits a given gland into CG and PZ. `cascade` finds the gland and
+    then splits it."""
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
     """Decides the folds, the first weights and the batches."""
     folds: Annotated[int, Field(ge=2, le=10_000)] = 4
@@ -119,6 +140,8 @@ class StudySettings(_Keys):
     """Fill the folds with this many patients each, in the order of their ids; the last takes the rest."""
     paper: Literal["rundo2019", "znet2019"] | None = None
     """Also make this paper's tables and figure, and set its published values beside the study's."""
+    report: Literal["full", "no_scans", "none"] = "full"
+    """`no_scans` leaves the scans' pixels out of report.html. `none` makes no report, figures or statistics."""
     store: Annotated[str, Field(min_length=1)] | None = None
     """The store's folder; `.store` in the working folder if not given. Studies and users may share one."""
     cohorts: Annotated[dict[Name, CohortSettings], Field(min_length=1)]
@@ -126,7 +149,8 @@ class StudySettings(_Keys):
     setups: Annotated[dict[Name, SetupSettings], Field(min_length=1)]
     """What to train and test on, by name."""
     models: Annotated[dict[Name, dict[str, Any]], Field(min_length=1)]
-    """Each a `recipe`, and any of its settings that should differ."""
+    """Each a `recipe`, and any of its settings that should differ. In a cascade they hold for both networks, unless
+    they stand under `gland_stage` or `zones_stage`."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:

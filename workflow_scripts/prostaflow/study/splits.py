@@ -26,20 +26,40 @@ class Split:
 
 
 def make_splits(study: StudySettings, cohorts: Mapping[str, Cohort], patient_of: Mapping[Case, int]) -> list[Split]:
-    folded = {name for setup in study.setups.values() if not setup.holdout for name in setup.train}
+    folded = {
+        name
+        for setup in study.setups.values()
+        if setup.split == "folds" and not setup.holdout
+        for name in setup.train
+        if name in setup.test or not _only_helps(study, cohorts[name])
+    }
     fold_of = _assign_folds(study, [cohorts[name] for name in sorted(folded)], patient_of)
     splits = []
     for name, setup in study.setups.items():
         pool = [case for cohort in sorted(setup.train) for case in cohorts[cohort].cases]
         tested = [case for cohort in sorted(setup.test) for case in cohorts[cohort].cases]
         if setup.holdout:
-            held_out = [{patient_of[case] for case in _named_cases(name, setup, pool)}]
+            patients = {patient_of[case] for case in _named_cases(name, setup, pool)}
+            held_out = [{case for case in pool if patient_of[case] in patients}]
+        elif setup.split == "folds":
+            own = [case for case in pool if case.cohort in setup.test or not _only_helps(study, cohorts[case.cohort])]
+            held_out = [{case for case in own if fold_of[patient_of[case]] == fold} for fold in range(study.folds)]
         else:
-            held_out = [{patient for patient, its in fold_of.items() if its == fold} for fold in range(study.folds)]
-        for fold, patients in enumerate(held_out):
-            test = [case for case in tested if case.cohort not in setup.train or patient_of[case] in patients]
-            splits.append(_split(name, fold, pool, test, patients, patient_of))
+            held_out = [set(cohorts[cohort].cases) for cohort in setup.train if cohort in setup.test] or [set()]
+        for fold, cases in enumerate(held_out):
+            test = [case for case in tested if case.cohort not in setup.train or case in cases]
+            splits.append(_split(name, fold, pool, test, {patient_of[case] for case in cases}, patient_of))
+            if all(_only_helps(study, cohorts[case.cohort]) for case in splits[-1].train):
+                raise UserError(
+                    f"setups.{name}.train: fold {fold} has no case with zones to train on. "
+                    "Add a cohort that has them, with `labels` such as {pz: 1, cg: 2}."
+                )
     return splits
+
+
+def _only_helps(study: StudySettings, cohort: Cohort) -> bool:
+    """A cohort with no zones trains only a cascade's first network."""
+    return study.task == "cascade" and cohort.task == "gland"
 
 
 def pretraining_cases(model: str, cohort: Cohort, splits: list[Split], patient_of: Mapping[Case, int]) -> list[Case]:

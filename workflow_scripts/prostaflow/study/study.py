@@ -112,13 +112,15 @@ def _load(path: Path, overrides: Mapping[str, Any]) -> StudyData:
 
 
 def _pretraining_cohorts(models: Mapping[str, Model | None]) -> dict[str, str]:
-    return {name: model.pretraining.pretrain for name, model in models.items() if model and model.pretraining.pretrain}
+    firsts = {name: model.first_stage for name, model in models.items() if model}
+    return {name: model.pretraining.pretrain for name, model in firsts.items() if model.pretraining.pretrain}
 
 
 def _require_papers_models(settings: StudySettings, models: Mapping[str, Model | None]) -> None:
     networks = [model for model in models.values() if model and not model.recipe.is_control]
-    if settings.paper == "rundo2019" and (settings.task != "zones" or not networks):
-        raise UserError("paper: `rundo2019` needs `task: zones`, and a model that is not a control.")
+    tests = any(setup.test for setup in settings.setups.values())
+    if settings.paper == "rundo2019" and not (settings.task == "zones" and networks and tests):
+        raise UserError("paper: `rundo2019` needs `task: zones`, a model that is not a control, and a cohort to test.")
     has_znet = any(model.recipe_name == "znet" and model.preparation.frame in ZNET_FRAMES for model in networks)
     validates = any(set(setup.train) & set(setup.test) for setup in settings.setups.values())
     if settings.paper == "znet2019" and not (settings.task == "gland" and has_znet and validates):

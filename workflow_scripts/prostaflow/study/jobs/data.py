@@ -1,13 +1,7 @@
-"""The jobs that come before training: generate, convert, check, split, prepare."""
+"""The jobs that come before training: generate, convert, check, split."""
 
-from dataclasses import asdict
-from functools import cache
-
-from prostaflow.imaging.settings import Preparation
-from prostaflow.store.files import digest_json
 from prostaflow.study.cohorts import Case, Cohort
 from prostaflow.study.layouts import phantom_rows
-from prostaflow.study.models import Model
 from prostaflow.study.study import Study, StudyData
 from prostaflow.study.tickets import Job, Unit
 
@@ -22,20 +16,6 @@ def converted_files(study: StudyData, case: Case, task: str) -> dict[str, str]:
         # A cohort with zones may also pre-train, on its gland.
         names = {"image": "image", "mask": "gland" if study.cohorts[case.cohort].task == "zones" else "mask"}
     return {role: study.paths.converted(case.cohort, case.id, f"{name}.nii.gz") for role, name in names.items()}
-
-
-def prepared_file(study: Study, model: Model, case: Case, name: str) -> str:
-    return study.paths.prepared(_preparation_id(model.task, model.preparation), case.cohort, case.id, name)
-
-
-def prepare_job_name(model: Model, cohort: str) -> str:
-    return f"prepare/{_preparation_id(model.task, model.preparation)}/{cohort}"
-
-
-@cache
-def _preparation_id(task: str, preparation: Preparation) -> str:
-    """Models that prepare scans alike share the arrays."""
-    return digest_json([task, asdict(preparation)])[:12]
 
 
 def phantoms_job(study: StudyData, cohort: Cohort) -> Job:
@@ -92,18 +72,3 @@ def split_job(study: Study) -> Job:
     settings = {"rows": rows, "patient_of": {case.key: study.patient_of[case] for case in study.cases}}
     outputs = {"splits.csv": study.paths.splits, "kept_out.json": study.paths.kept_out}
     return Job("split", ["check"], [Unit("split", inputs, settings, outputs)])
-
-
-def prepare_job(study: Study, model: Model, cohort: Cohort) -> Job:
-    settings = {"task": model.task, "preparation": asdict(model.preparation)}
-    units = [
-        Unit(
-            "prepare",
-            converted_files(study, case, model.task),
-            settings,
-            {name: prepared_file(study, model, case, name) for name in ("inputs.safetensors", "target.npy")},
-            str(case),
-        )
-        for case in cohort.cases
-    ]
-    return Job(prepare_job_name(model, cohort.name), [f"convert/{cohort.name}"], units)

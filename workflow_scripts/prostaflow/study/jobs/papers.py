@@ -86,7 +86,7 @@ def _figure(study: Study, runs: list[Run]) -> Unit:
         }
 
     networks = {name: model for name, model in study.networks.items() if not model.recipe.is_control}
-    setups, tested = list(study.settings.setups), [case for _, _, case in first_run]
+    setups, tested = list(dict.fromkeys(setup for _, setup, _ in first_run)), [case for _, _, case in first_run]
     if study.settings.paper == "rundo2019":
         # One model an architecture: the pre-trained one where there is one, as in the paper.
         by_recipe = {networks[name].recipe_name: name for name in sorted(networks, key=study.pretraining.__contains__)}
@@ -103,8 +103,9 @@ def _figure(study: Study, runs: list[Run]) -> Unit:
             for case in cases
         ]
     else:
-        held_out = [case for case in study.splits[0].test if case.cohort in study.settings.setups[setups[0]].train]
-        cases = (held_out or study.splits[0].test)[:_MAX_FIGURE_CASES]
+        first = next(split.test for split in study.splits if split.test)
+        held_out = [case for case in first if case.cohort in study.settings.setups[setups[0]].train]
+        cases = (held_out or first)[:_MAX_FIGURE_CASES]
         rows = [[panel(name, case, setups[0], [name]) for case in cases] for name in networks]
     settings = {"task": study.settings.task, "rows": rows, "synthetic": study.is_synthetic}
     return Unit("contour_figure", inputs, settings, {name: study.paths.figure(name) for name in FIGURE_FILES})

@@ -1,0 +1,82 @@
+"""One model, or the mean of a setup's folds, on one scan at a time."""
+
+from collections.abc import Sequence
+from functools import cache
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from prostaflow.errors import UserError
+from prostaflow.imaging.labels import region_named
+from prostaflow.imaging.mask_files import read_mask
+from prostaflow.imaging.nifti import as_stored
+from prostaflow.imaging.reading import read_scan
+from prostaflow.imaging.settings import Preparation
+from prostaflow.imaging.views import View
+from prostaflow.imaging.volume import Volume
+from prostaflow.predicting.segmentation import Segmentation
+from prostaflow.predicting.trained import TrainedNetwork, load_models
+
+AnyPath = str | PathLike[str]
+
+
+class Predictor:
+    """Segments scans with the model, run or setup in `folder`. For research, not for diagnosis."""
+
+    def __init__(self, folder: AnyPath) -> None:
+        self._models = load_models(Path(folder))
+        self.finds_gland, self.finds_zones = (task in self._models[0] for task in ("gland", "zones"))
+
+    def require_gland_as_needed(self, is_given: bool) -> None:
+        if not is_given and not self.finds_gland:
+            raise UserError(
+                "this model splits a given gland. Give its mask with --gland, or train with `task: cascade`."
+            )
+        if is_given and not self.finds_zones:
+            raise UserError("this model finds the gland and no zones, so it has no use for --gland.")
+
+    def predict(
+        self, scan: AnyPath, gland: AnyPath | None = None, series: str | None = None, channel: int | None = None
+    ) -> Segmentation:
+        """`gland` is a mask whose non-zero voxels are the gland. With it, a cascade skips its first network."""
+        self.require_gland_as_needed(gland is not None)
+        image = as_stored(read_scan(Path(scan), series, channel))
+        mask = None if gland is None else _read_gland(Path(gland), image, Path(scan))
+        alone = {}
+        for task in ["gland"] * (gland is None) + ["zones"] * self.finds_zones:
+            mask, alone[task] = _segment(image, mask, [model[task] for model in self._models])
+        assert mask is not None
+        return Segmentation(
+            [Path(path) for path in (scan, gland) if path], series, image, mask, self.finds_zones, alone
+        )
+
+
+def _read_gland(path: Path, image: Volume, scan: Path) -> np.ndarray:
+    given = read_mask(path, image, scan)
+    numbers = list(given.regions)
+    if len(given.names) > 1:  # a SEG or RTSTRUCT may hold other organs
+        numbers = [number for number in numbers if region_named(given.names[number])]
+    if not (gland := given.union(numbers, image)).any():
+        raise UserError(f"{path}: it holds no gland. Give a mask of the gland, or of its zones.")
+    return gland
+
+
+def _segment(
+    image: Volume, gland: np.ndarray | None, networks: Sequence[TrainedNetwork]
+) -> tuple[np.ndarray, list[np.ndarray]]:
+    """The mask of the mean probability; and each network's own, if there are several."""
+
+    @cache
+    def seen(preparation: Preparation) -> tuple[View, dict[str, np.ndarray]]:
+        view = View(image, gland, preparation)
+        return view, view.inputs()
+
+    total, alone = np.zeros((), np.float32), []
+    for network in networks:
+        view, inputs = seen(network.preparation)
+        restored = view.restored(network.predict(inputs))
+        total = total + restored
+        if len(networks) > 1:
+            alone.append(view.mask(restored, network.postprocessing).voxels)
+    return view.mask(total / len(networks), network.postprocessing).voxels, alone

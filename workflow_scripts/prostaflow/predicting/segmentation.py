@@ -1,0 +1,103 @@
+"""A scan's predicted mask, what it measures, and whether to doubt it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+from math import nan
+from os import PathLike
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+
+from prostaflow.errors import UserError
+from prostaflow.imaging.labels import SCORED_REGIONS, region_of
+from prostaflow.imaging.nifti import write_nifti
+from prostaflow.imaging.previews import preview
+from prostaflow.imaging.sources import NIFTI_SUFFIXES, source_files
+from prostaflow.imaging.volume import Volume, bounding_box
+from prostaflow.report.sheets import GLAND_KEY, ZONE_KEY, Tile, write_sheet
+from prostaflow.report.tables import region_title
+from prostaflow.scoring.metrics import dsc_pct
+from prostaflow.store.files import replacing
+
+RESEARCH_ONLY = "For research, not for diagnosis."
+_DOUBTFUL_PCT = {"gland": 10, "cg": 10, "pz": 30}
+_PICTURE_PX = 256
+
+
+@dataclass(frozen=True)
+class Segmentation:
+    """For research, not for diagnosis."""
+
+    sources: list[Path]
+    """The scan, and the gland's mask if one was given."""
+    series: str | None
+    image: Volume
+    labels: np.ndarray
+    """On the scan's grid, as [slice, row, column]: 1 = gland, or 1 = PZ and 2 = CG."""
+    has_zones: bool
+    folds: dict[str, list[np.ndarray]]
+    """For each task, each fold's own mask; none where there is one fold."""
+
+    @cached_property
+    def volumes_ml(self) -> dict[str, float]:
+        voxel_ml = float(np.prod(self.image.spacing_mm)) / 1000
+        regions = SCORED_REGIONS["cascade" if self.has_zones else "gland"]
+        return {region: int(np.count_nonzero(region_of(self.labels, region))) * voxel_ml for region in regions}
+
+    @property
+    def pz_ratio(self) -> float:
+        """PZ's share of the gland's volume."""
+        return self.volumes_ml.get("pz", nan) / (self.volumes_ml["gland"] or nan)
+
+    @cached_property
+    def disagreement_pct(self) -> dict[str, float]:
+        """100 minus the mean DSC between two folds' masks."""
+        found = {}
+        for task, masks in self.folds.items():
+            for region in SCORED_REGIONS[task] if masks else ():
+                pairs = combinations((region_of(mask, region) for mask in masks), 2)
+                found[region] = fmean(100 - dsc_pct(a, b) if a.any() or b.any() else 0 for a, b in pairs)
+        return found
+
+    @cached_property
+    def doubts(self) -> list[str]:
+        if not self.labels.any():
+            return ["no gland was found"]
+        doubts = [
+            f"the folds disagree on the {region_title(region)} by {pct:.0f}%"
+            for region, pct in self.disagreement_pct.items()
+            if pct > _DOUBTFUL_PCT[region]
+        ]
+        if any(
+            side.start == 0 or side.stop == n
+            for side, n in zip(bounding_box(self.labels), self.labels.shape, strict=True)
+        ):
+            doubts.append("the gland reaches the scan's edge")
+        return doubts
+
+    def describe(self) -> str:
+        volumes = [f"{region_title(name)} {ml:.1f} ml" for name, ml in self.volumes_ml.items()]
+        return ", ".join(volumes + [f"PZ ratio {self.pz_ratio:.2f}"] * (self.has_zones and bool(self.labels.any())))
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """The mask as .nii.gz or .nii, a picture as .png, or a DICOM SEG as .dcm."""
+        path = Path(path)
+        if not path.name.endswith((*NIFTI_SUFFIXES, ".png", ".dcm")):
+            raise UserError(f"{path}: the name must end in .nii.gz, .nii, .png or .dcm.")
+        if path.exists() and any(path.samefile(file) for source in self.sources for file in source_files(str(source))):
+            raise UserError(f"{path} is among the inputs. Choose another name.")
+        with replacing(path) as draft:
+            if path.suffix == ".png":
+                heading = [self.describe(), f"{ZONE_KEY if self.has_zones else GLAND_KEY} {RESEARCH_ONLY}"]
+                title = f"Doubtful: {'; '.join(self.doubts)}" if self.doubts else "From apex to base"
+                write_sheet(
+                    heading, [Tile(title, preview(self.image, self.labels, _PICTURE_PX), bool(self.doubts))], draft
+                )
+            elif path.suffix == ".dcm":
+                from prostaflow.predicting.dicom_seg import write_seg  # highdicom is slow to import
+
+                write_seg(self.sources[0], self.series, self.labels, self.has_zones, draft)
+            else:
+                write_nifti(self.image.holding(self.labels), draft)

@@ -1,0 +1,81 @@
+"""The pictures within the report's page: figures, and cases as strips of slices to step through."""
+
+import base64
+import io
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from math import ceil
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from prostaflow.imaging.previews import close_ups
+from prostaflow.imaging.volume import Volume, bounding_box
+from prostaflow.report.sheets import BLUE, ORANGE, edges
+from prostaflow.report.tables import region_title
+from prostaflow.scoring.summary import Row, grouped
+
+_SIDE_PX, _MAX_SLICES = 256, 32
+
+
+@dataclass(frozen=True)
+class Example:
+    title: str
+    case: Mapping[str, Any]
+    scores: str
+
+
+def choose_examples(rows: Sequence[Row]) -> list[Example]:
+    """From one model's rows in one setup. Of the folds that test a case, the first stands for all."""
+    cases = [
+        [row for row in its_rows if row["fold"] == its_rows[0]["fold"]]
+        for its_rows in grouped((row for row in rows if row["status"] != "empty_reference"), "cohort", "case").values()
+    ]
+    cases.sort(key=lambda its_rows: fmean(row["dsc_pct"] for row in its_rows))
+    places = {(len(cases) - 1) // 2: "Median", 0: "Worst", len(cases) - 1: "Best"}
+    return [
+        Example(
+            title,
+            cases[place][0],
+            ", ".join(f"{region_title(row['region'])} {row['dsc_pct']:.1f}" for row in cases[place]),
+        )
+        for place, title in sorted(places.items(), reverse=True)
+    ]
+
+
+def strips(reference: Volume, prediction: Volume, image: Volume | None) -> dict[str, Any]:
+    """Without an image, only the outlines."""
+    upright = reference.in_lps_order()
+    masks = [upright.voxels, prediction.on_grid_of(upright).voxels]
+    span = bounding_box(masks[0] | masks[1])[0]
+    first, stop = max(0, span.start - 1), min(len(masks[0]), span.stop + 1)
+    slices = np.arange(first, stop, ceil((stop - first) / _MAX_SLICES))
+    grey, *labels = close_ups(image.on_grid_of(upright) if image else upright, masks, slices, _SIDE_PX)
+    return {
+        "slices": (slices + 1).tolist(),
+        "of": len(masks[0]),
+        "start": int(np.count_nonzero(labels[0], axis=(1, 2)).argmax()),
+        "scan": _address(Image.fromarray(np.vstack(grey)), "jpeg", quality=80) if image else None,
+        "reference": _outline(labels[0], BLUE),
+        "prediction": _outline(labels[1], ORANGE),
+    }
+
+
+def figure_for_page(path: Path) -> dict[str, Any]:
+    """Shown at a little over half its pixels, so that it is sharp."""
+    with Image.open(path) as picture:
+        return {"address": _address(picture.convert("RGB").quantize(), "png"), "width": round(picture.width * 0.56)}
+
+
+def _outline(labels: np.ndarray, colour: tuple[int, int, int]) -> str:
+    picture = Image.fromarray(np.vstack(list(edges(labels) & (labels > 0))).astype(np.uint8))
+    picture.putpalette([0, 0, 0, *colour])
+    return _address(picture, "png", transparency=0)
+
+
+def _address(picture: Image.Image, kind: str, **options: Any) -> str:
+    picture.save(content := io.BytesIO(), kind, **options)
+    return f"data:image/{kind};base64,{base64.b64encode(content.getvalue()).decode()}"
