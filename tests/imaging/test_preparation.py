@@ -130,8 +130,9 @@ def test_holes_are_filled_small_areas_go_and_the_zones_partition_the_gland():
     assert np.array_equal(to_mask(probability, gland, model_of("rundo-unet", "zones").postprocessing), expected)
 
 
-def test_only_the_largest_component_stays_and_nothing_stays_nothing():
-    settings = Postprocessing(largest_component=True)
+def test_only_the_largest_sure_component_stays_and_nothing_stays_nothing():
+    settings = Postprocessing(one_component=True)
+    assert to_mask(np.array([[[0.7, 0.7, 0.7, 0, 0.95]]]), None, settings).ravel().tolist() == [0, 0, 0, 0, 1]
     assert to_mask(np.array([[[1, 0, 1]], [[0, 0, 1]]]), None, settings).ravel().tolist() == [0, 0, 1, 0, 0, 1]
     assert not to_mask(np.zeros((2, 2, 2)), None, settings).any()
 
@@ -172,7 +173,7 @@ def test_where_no_gland_was_found_the_zones_are_empty():
 
 
 @pytest.mark.parametrize(
-    ("pixel_mm", "width_mm", "expected"), [(0.5, 74, (1.2, 80)), (0.3, 30, (0.5, 80)), (2.0, 60, (1.5, 64))]
+    ("pixel_mm", "width_mm", "expected"), [(0.5, 66, (1.2, 80)), (0.3, 27, (0.5, 80)), (2.0, 60, (1.5, 64))]
 )
 def test_the_window_follows_the_training_glands_and_their_pixels(tmp_path, pixel_mm, width_mm, expected):
     (tmp_path / "case").write_text(json.dumps({"spacing_mm": [pixel_mm, pixel_mm, 3.6], "gland_width_mm": width_mm}))

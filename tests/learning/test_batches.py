@@ -52,7 +52,7 @@ def test_intensities_change_only_in_the_image(with_model, setting):
 
 @pytest.mark.parametrize("task", ["gland", "zones"])
 def test_a_stack_is_one_cases_slices_in_order_moved_alike(with_model, task):
-    model, lengths = model_of("compact", task, **TINY), [3, 20, 9]
+    model, lengths = model_of("compact", task, **TINY, narrow_field=0), [3, 20, 9]
     inputs, target = with_model(probes.batch_of, model, coordinates(32), 12, range(32), lengths=lengths)
     numbers, case_of = target[:, 0, 0, 0].round().astype(int).reshape(32, 8), np.repeat(range(3), lengths)
     assert (case_of[numbers] == case_of[:, None]).all()
@@ -80,3 +80,12 @@ def test_linear_schedule_warms_up_then_falls_towards_zero():
     training = model_of("compact", epochs=1, steps_per_epoch=10, warm_up=0.2, learning_rate=8).training
     rates = [Schedule(training, np.arange(5), 0).learning_rate(step) for step in range(10)]
     assert rates == pytest.approx([4, 8, 8, 7, 6, 5, 4, 3, 2, 1])
+
+
+def test_a_narrowed_field_has_no_image_or_region_at_its_edges_and_still_counts(with_model):
+    model = model_of("rundo-segnet", **TINY, narrow_field=0.5)
+    inputs, target = with_model(probes.batch_of, model, np.ones((1, 16, 16, 3), "f2"), 16, [0] * 20)
+    assert np.array_equal(inputs[..., 0], target[..., 0])
+    assert 0.5 < inputs.mean() < 0.9
+    assert inputs[:, 4:-4, 4:-4].all()
+    assert target[..., 1].all()

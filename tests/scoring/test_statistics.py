@@ -35,7 +35,7 @@ def test_the_bootstrap_agrees_with_the_normal_interval_on_many_normal_values():
 
 
 def test_too_few_or_equal_values_claim_nothing():
-    assert isnan(mean_interval(np.array([1.0, 2.0]))[0])
+    assert isnan(mean_interval(np.arange(4.0))[0])
     same = dict.fromkeys("abc", np.arange(5.0))
     assert {(row["p_holm"], row["low"], row["high"]) for row in paired_tests(same)} == {(1, 0, 0)}
     assert isnan(friedman(same)[0]["p"])

@@ -20,9 +20,10 @@ def to_mask(probability: np.ndarray, gland: np.ndarray | None, settings: Postpro
         if settings.min_gland_fraction:
             components, sizes = _components(region[index])
             region[index] &= (sizes >= floor(allowed[index].sum() * settings.min_gland_fraction))[components]
-    if settings.largest_component and region.any():
-        components, sizes = _components(region)
-        region = components == 1 + sizes[1:].argmax()
+    if settings.one_component and region.any():
+        components, _ = ndimage.label(region)
+        sureness = ((probability[region] - settings.threshold) / (1 - settings.threshold)) ** 4
+        region = components == 1 + np.bincount(components[region], sureness)[1:].argmax()
     return region.astype(np.uint8) if gland is None else zone_labels(gland, region)
 
 

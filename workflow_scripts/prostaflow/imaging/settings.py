@@ -17,7 +17,7 @@ class Preparation:
     slice_mm: float | None = field(default=None, metadata={"ge": 0.5, "le": 10})
     """Resample a scan to this distance between slices, unless its own is within 15% of it. `null` never does."""
     fit_to_cohort: bool = False
-    """Take `slice_mm` from the training cases' median. For `scan`, also take a window 1.3 times the width of their
+    """Take `slice_mm` from the training cases' median. For `scan`, also take a window 1.45 times the width of their
     large glands, in at most `size` pixels of at least three quarters of their own."""
     isotropic_mm: float = field(default=0.5, metadata={"ge": 0.2, "le": 10})
     """The voxel size of `resize_3d`."""
@@ -50,5 +50,5 @@ class Postprocessing:
     """Fill holes, slice by slice."""
     min_gland_fraction: float = field(default=0.0, metadata={"ge": 0, "le": 1})
     """Remove, slice by slice, components smaller than this fraction of the given gland's pixels."""
-    largest_component: bool = False
-    """Keep only the largest 3D component."""
+    one_component: bool = False
+    """Keep only one 3D component: the largest, with each voxel weighed by how sure the network is of it."""

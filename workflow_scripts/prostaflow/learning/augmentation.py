@@ -34,7 +34,9 @@ class BatchMaker:
         self._size, channels = slices.shape[2:]
         self._resident = ops.from_numpy(slices.reshape(-1, channels)) if slices.nbytes < MAX_RESIDENT_BYTES else None
         self._case_starts = np.cumsum([0, *(lengths or [len(slices)])])
-        self._intensities = IntensityChanger(ops, np.arange(channels) < image_channels, side, settings)
+        self._intensities = IntensityChanger(ops, np.tile(np.arange(channels) < image_channels, stack), side, settings)
+        # Past a scan's edge there is neither image nor region, and that counts in the loss.
+        self._is_erasable = self._send(np.tile(np.arange(channels) < channels - 1, stack))
         offsets = np.arange(side) - (side - 1) / 2
         self._down, self._across = self._send(offsets[:, None, None]), self._send(offsets[:, None])
 
@@ -44,7 +46,13 @@ class BatchMaker:
         stacks = self._intensities.changed(
             self._sampled(self._stacks(chosen, random), row, column), len(chosen), random
         )
-        batch = self._ops.reshape(stacks, (-1, self._side, self._side, self._slices.shape[-1]))
+        if self._settings.narrow_field:
+            stacks = stacks * (1 - self._draw_margins(len(chosen), random) * self._is_erasable)
+        side, channels = self._side, self._slices.shape[-1]
+        stacks = self._ops.transpose(
+            self._ops.reshape(stacks, (-1, side, side, self._stack, channels)), (0, 3, 1, 2, 4)
+        )
+        batch = self._ops.reshape(stacks, (-1, side, side, channels))
         return batch[..., :-TARGET_CHANNELS], batch[..., -TARGET_CHANNELS:]
 
     def _send(self, values: np.ndarray) -> Tensor:
@@ -77,19 +85,28 @@ class BatchMaker:
             near = (self._size - 1) / 2 + random.uniform(-1, 1, centre.shape) * _NEAR_THE_MIDDLE * self._side
             centre = np.where(random.random(count) < settings.focus, near, centre)
         if settings.swell:
-            strength = self._send(random.uniform(-0.3, 1, (count, 1, 1, 1, 1)) * settings.swell)
+            strength = self._send(random.uniform(-0.3, 1, (count, 1, 1, 1)) * settings.swell)
             outwards = self._ops.clip((down**2 + across**2) * (2 / self._side) ** 2, 0, 1)
             down, across = (offset * (1 + strength * (1.4 * outwards - 1)) for offset in (down, across))
-        terms = self._send(np.concatenate([linear, centre], axis=1)[..., None, None, None, None])
+        terms = self._send(np.concatenate([linear, centre], axis=1)[..., None, None, None])
         places = [terms[axis, 0] * down + terms[axis, 1] * across + terms[axis, 2] for axis in range(2)]
         if settings.bend:
-            bends = self._send(random.uniform(-1, 1, (2, 3, count, 1, 1, 1, 1)) * settings.bend * 4 / self._side)
+            bends = self._send(random.uniform(-1, 1, (2, 3, count, 1, 1, 1)) * settings.bend * 4 / self._side)
             for axis in range(2):
                 places[axis] += down * (bends[axis, 0] * down + bends[axis, 1] * across) + bends[axis, 2] * across**2
         return places
 
+    def _draw_margins(self, count: int, random: np.random.Generator) -> Tensor:
+        """1 in the strips that are cut from each crop."""
+        widths = random.uniform(0, self._side / 4, (4, count, 1)) * (
+            random.random((4, count, 1)) < self._settings.narrow_field
+        )
+        pixels = np.arange(self._side)
+        rows, columns = ((pixels < low) | (pixels[::-1] < high) for low, high in (widths[:2], widths[2:]))
+        return self._send((rows[:, :, None] | columns[:, None])[..., None])
+
     def _sampled(self, stacks: np.ndarray, row: Tensor, column: Tensor) -> Tensor:
-        """Bilinear; past the frame's edge the edge repeats."""
+        """Bilinear; past the frame's edge the edge repeats. A stack's slices come as channels, which is far faster."""
         ops, size = self._ops, self._size
         pixels = self._resident
         if pixels is None:
@@ -97,10 +114,13 @@ class BatchMaker:
             stacks = np.arange(stacks.size).reshape(stacks.shape)
         row, column = (ops.clip(position, 0, size - 1) for position in (row, column))
         top, left = (ops.to_index(ops.clip(position, 0, size - 2)) for position in (row, column))
-        first_pixel = ops.from_numpy((stacks * size * size).astype(np.int32)[..., None, None, None])
-        index = (first_pixel + top * size + left)[..., 0]
+        first_pixel = ops.from_numpy((stacks * size * size).astype(np.int32)[:, None, None])
+        index = first_pixel + (top * size + left)
         down, across = row - ops.to_float(top), column - ops.to_float(left)
-        corners = [ops.to_float(ops.take_rows(pixels, index + offset)) for offset in (0, 1, size, size + 1)]
+        shape = (len(stacks), self._side, self._side, -1)
+        corners = [
+            ops.reshape(ops.to_float(ops.take_rows(pixels, index + offset)), shape) for offset in (0, 1, size, size + 1)
+        ]
         return _blend(_blend(corners[0], corners[1], across), _blend(corners[2], corners[3], across), down)
 
 

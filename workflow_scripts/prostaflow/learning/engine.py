@@ -25,6 +25,7 @@ class ArrayOps:
     to_index: Callable[[Tensor], Tensor]
     take_rows: Callable[[Tensor, Tensor], Tensor]
     reshape: Callable[[Tensor, tuple[int, ...]], Tensor]
+    transpose: Callable[[Tensor, tuple[int, ...]], Tensor]
     clip: Callable[[Tensor, float, float], Tensor]
     exp: Callable[[Tensor], Tensor]
     sin: Callable[[Tensor], Tensor]

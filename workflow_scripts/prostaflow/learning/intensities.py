@@ -19,16 +19,16 @@ class IntensityChanger:
         self._y, self._x = self._send(offsets[None, :, None, None]), self._send(offsets[None, None, :, None])
 
     def changed(self, batch: Tensor, count: int, random: np.random.Generator) -> Tensor:
-        """`batch` is [stack, slice, row, column, channel], with `count` stacks."""
+        """`batch` is [stack, row, column, each channel of each slice], with `count` stacks."""
         ops, settings, y, x = self._ops, self._settings, self._y, self._x
 
         def drawn(low: float, high: float, terms: int = 1) -> Tensor:
-            return self._send(random.uniform(low, high, (terms, count, 1, 1, 1, 1)))
+            return self._send(random.uniform(low, high, (terms, count, 1, 1, 1)))
 
         if settings.contrast:
             wave = ops.sin(batch * drawn(0.7, 2)[0] + drawn(0, 2 * np.pi)[0])
             batch = batch + wave * (drawn(-1, 1)[0] * settings.contrast * self._is_image)
-        gain: Tensor = 0.0
+        gain = 0 * y
         offset: Tensor = 0.0
         if settings.bias_field:
             # Random quadratics, like the uneven sensitivity of a receive coil.
@@ -41,10 +41,10 @@ class IntensityChanger:
             spot = ops.exp(-distance) * drawn(-settings.coil, settings.coil)[0]
             gain, offset = gain + spot, offset + _BLACK * (1 - ops.exp(spot))
         if settings.noise:
-            grain = self._send(random.standard_normal((count, 1, self._side, self._side, 1), np.float32))
+            grain = self._send(random.standard_normal((count, self._side, self._side, 1), np.float32))
             offset = offset + grain * drawn(0, 1)[0] ** 2 * settings.noise
         if settings.bias_field or settings.coil or settings.noise:
-            batch = batch * ops.exp(gain * self._is_image) + offset * self._is_image
+            batch = batch + (batch * (ops.exp(gain) - 1) + offset) * self._is_image
         return batch
 
     def _send(self, values: np.ndarray) -> Tensor:

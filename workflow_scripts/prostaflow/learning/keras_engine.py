@@ -19,6 +19,7 @@ _OPS = ArrayOps(
     to_index=lambda tensor: ops.cast(tensor, "int32"),
     take_rows=lambda rows, index: ops.take(rows, index, axis=0),
     reshape=ops.reshape,
+    transpose=ops.transpose,
     clip=ops.clip,
     exp=ops.exp,
     sin=ops.sin,

@@ -65,12 +65,13 @@ _COMPACT_GLAND = {
     "frame": "scan",
     "size": 96,
     "intensity": "local",
-    "epochs": 60,
+    "epochs": 40,
     "slices": "near",
-    "focus": 0.85,
+    "focus": 0.8,
+    "narrow_field": 0.15,
     "zoom": 1.25,
     "coil": 0.5,
-    "largest_component": True,
+    "one_component": True,
 }
 _COMPACT_ZONES = {
     "frame": "gland",

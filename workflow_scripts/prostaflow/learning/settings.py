@@ -109,6 +109,8 @@ class Augmentation:
     """How far a smooth random distortion moves the crop's edges, as a fraction of its side."""
     swell: float = field(default=0.0, metadata={"ge": 0, "le": 0.8})
     """How much the crop's middle may grow at the cost of its rim, as a CG does at the cost of the PZ."""
+    narrow_field: float = field(default=0.0, metadata={"ge": 0, "le": 1})
+    """The chance, for each side of a crop, that the scan is made to end there."""
     coil: float = field(default=0.0, metadata={"ge": 0, "le": 2})
     """The strength of a local bright or dark spot, like an endorectal coil's."""
     contrast: float = field(default=0.0, metadata={"ge": 0, "le": 0.5})

@@ -28,6 +28,7 @@ class TorchEngine:
             to_index=torch.Tensor.int,
             take_rows=lambda rows, index: torch.nn.functional.embedding(index, rows),
             reshape=torch.reshape,
+            transpose=torch.permute,
             clip=torch.clamp,
             exp=torch.exp,
             sin=torch.sin,

@@ -9,11 +9,12 @@ import numpy as np
 from scipy import stats
 
 _RESAMPLES = 9999
+_FEWEST_FOR_AN_INTERVAL = 5
 
 
 def mean_interval(values: np.ndarray) -> tuple[float, float]:
     """The mean's 95% interval, by the bias-corrected and accelerated bootstrap."""
-    if len(values) < 3:
+    if len(values) < _FEWEST_FOR_AN_INTERVAL:
         return nan, nan
     if np.ptp(values) < 1e-9:
         return float(values[0]), float(values[0])

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-_WINDOW_PER_GLAND = 1.3
+_WINDOW_PER_GLAND = 1.45
 # With thinner slices a stack would span too little of the gland.
 _THINNEST_MM = 2.5
 
