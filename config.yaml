@@ -2,7 +2,7 @@
 # Paths are relative to this file. docs/settings.md lists every key.
 
 name: demo # results go to results/demo
-task: zones # zones: split a given gland into CG and PZ. gland: find the whole gland
+task: zones # zones: split a given gland into CG and PZ. gland: find the whole gland. cascade: both
 seed: 0 # decides the folds, the first weights and the batches
 folds: 2 # by patient; the same for every model and setup
 
@@ -10,7 +10,7 @@ cohorts:
   # Synthetic scans from two imaginary scanners, written as DICOM (a) and MHD (b).
   scanner_a: {layout: phantoms, scanner: a, patients: 8}
   scanner_b: {layout: phantoms, scanner: b, patients: 8}
-  # Your own data is a table with the columns case, image and mask, and what the masks' numbers mean:
+  # `prostaflow init` drafts this for your own data: a table of cases, and what the masks' numbers mean:
   # ours: {cases: ours/cases.csv, labels: {pz: 1, cg: 2}}
 
 setups:
@@ -18,6 +18,8 @@ setups:
   a_to_both: {train: [scanner_a], test: [scanner_a, scanner_b]}
   # To name the held-out cases in place of folds:
   # fixed: {train: [scanner_a], test: [scanner_a], holdout: [a00, a01]}
+  # To train one model on every case, for `prostaflow predict`:
+  # final: {train: [scanner_a, scanner_b], split: none}
 
 models:
   # Any setting of a recipe can be overridden. These are cut down to train in seconds on a CPU.

@@ -8,3 +8,4 @@ setups:
   cv: {train: [promise12], test: [promise12]}
 models:
   compact: {recipe: compact}
+  znet: {recipe: znet, width: 8, size: 128, epochs: 3, steps_per_epoch: 1100} # narrowed to the same training time

@@ -18,6 +18,7 @@ from support import (
     needs_real_data,
     read_table,
     run_study,
+    volume_of,
     write_phantom_cohort,
     write_study,
     write_table,
@@ -171,3 +172,10 @@ def test_a_real_cohort_that_is_swapped_or_reversed_is_one_problem(spoil, expecte
     (found,) = cohort_problems("ours", cases)
     assert (found["severity"], found["case"]) == (expected[0], "")
     assert expected[1] in found["problem"]
+
+
+def test_a_spacing_in_metres_stops_the_study():
+    image, zones = make_phantom("a", 0)
+    facts = measure_mask(volume_of(image.voxels, (0.004, 0.00125, 0.00125)), zones.voxels, has_zones=False)
+    (found,) = cohort_problems("ours", {"tiny": facts})
+    assert (found["severity"], "spacing in mm" in found["problem"]) == ("stop", True)

@@ -52,7 +52,7 @@ def test_a_point_keeps_its_world_position(tmp_path, seed):
     out.mkdir()
     options = {"series": None, "channel": None, "mask_grid": "same", "reverse_masks": False, "has_zones": False}
     convert.run(inputs, options | {"labels": {"gland": [1]}}, out)
-    model = resolve_model("", {"recipe": ("compact", "rundo-unet")[seed % 2]}, "gland")
+    model = resolve_model("", {"recipe": ("compact", "rundo-unet")[seed % 2], "intensity": "zscore"}, "gland")
     settings = {"task": "gland", "preparation": asdict(model.preparation), "postprocessing": {}}
     prepare.run({role: out / f"{role}.nii.gz" for role in inputs}, settings, out)
     seen = load_file(out / "inputs.safetensors")["image"]
@@ -62,5 +62,4 @@ def test_a_point_keeps_its_world_position(tmp_path, seed):
         postprocess.run({"image": out / "image.nii.gz", "probability": out / "probability.npy"}, settings, out)
         shapes = sitk.LabelShapeStatisticsImageFilter()
         shapes.Execute(sitk.ReadImage(out / "prediction.nii.gz"))
-        # Thresholding moves the centroid a little; a shift by one voxel would move it 0.7 mm or more.
-        assert np.linalg.norm(shapes.GetCentroid(1) - (grid.affine @ [*point, 1])[:3]) < 0.5
+        assert np.linalg.norm(shapes.GetCentroid(1) - (grid.affine @ [*point, 1])[:3]) < 0.3

@@ -49,7 +49,8 @@ def test_a_dry_run_shows_the_full_grid_with_the_papers_settings(checkout, name, 
         pretrainings,
         1,
     )
-    design = list(plan_jobs(load_study(checkout / f"studies/{name}.yaml")))[-1].units[0].settings
+    (paper,) = (job for job in plan_jobs(load_study(checkout / f"studies/{name}.yaml")) if job.name == "paper")
+    design = paper.units[0].settings
     assert not any(entry["differences"] or entry.get("changed") for entry in design["models"] + design["setups"])
 
 

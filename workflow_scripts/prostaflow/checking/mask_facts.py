@@ -50,7 +50,7 @@ def _gain_if_reversed(image: Volume, gland: np.ndarray) -> float:
     """How much better the outline would follow the image's edges with its slices reversed."""
     if min(gland.shape) < 2:
         return 0.0
-    pixel_mm = image.spacing_mm[1:].round(4)
+    pixel_mm = image.spacing_mm[1:].round(4).clip(min=0.1)  # a header in metres must not make the blur endless
     box = bounding_box(gland)
     margins = np.ceil(3 * _EDGE_BLUR_MM / pixel_mm).astype(int)
     window = (

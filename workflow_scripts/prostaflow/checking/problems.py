@@ -3,6 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
+from prostaflow.imaging.volume import implausible_extent
+
 STOP, LOOK = "stop", "look"
 COLUMNS = ("severity", "cohort", "case", "problem")
 # In 65 real masks this gain is below zero.
@@ -41,6 +45,8 @@ def cohort_problems(cohort: str, cases: Mapping[str, Facts]) -> Iterator[dict[st
         yield problem(LOOK, cohort, "", text)
         backwards = []
     for case, facts in cases.items():
+        if size_problem := implausible_extent(np.multiply(facts["size"], facts["spacing_mm"])[::-1]):
+            yield problem(STOP, cohort, case, size_problem)
         if case in swapped:
             text = f"PZ and CG seem swapped: the PZ lies in front of the CG and within it. Mend it, {_OR_EXCLUDE}."
             yield problem(STOP, cohort, case, text)

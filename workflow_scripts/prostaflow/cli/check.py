@@ -21,12 +21,12 @@ def check_study(study_file: Path, threads: int) -> None:
     if cases:
         _run(data, check_job(data, cases), threads)
         problems += read_csv(listed)
-        print(_sizes(data).markdown())
+        print(_sizes(data).markdown(), end="")
     listed.parent.mkdir(parents=True, exist_ok=True)
     write_csv(listed, problems, columns=COLUMNS)
     for row in sorted(problems, key=lambda row: row["severity"] == STOP):
         print(f"{row['severity'].upper()}  {describe(row)}")
-    print(f"\nThe contact sheets, each case's measurements and these problems are in {data.paths.check}", flush=True)
+    print(f"The contact sheets, each case's measurements and these problems are in {data.paths.check}", flush=True)
     if stops := sum(row["severity"] == STOP for row in problems):
         raise UserError(
             f"{stops} of {len(problems)} problems stop the study. Fix each, "

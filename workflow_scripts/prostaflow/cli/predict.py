@@ -32,7 +32,8 @@ def predict_scans(
     rows = _earlier_rows(table)
     names = _output_names(list(given), series or "", rows)
     _refuse_overwriting(names, out, [*scans, *glands], rows)
-    print(RESEARCH_ONLY, flush=True)
+    models = "one model" if predictor.fold_count == 1 else f"the mean of {predictor.fold_count} folds"
+    print(f"Segmenting with {models}. {RESEARCH_ONLY}", flush=True)
     for scan, name in names.items():
         row = {"name": name, "scan": str(scan), "series": series or "", "model": str(model), "use": RESEARCH_ONLY}
         for ending in (_MASK, _PICTURE, _SEG):

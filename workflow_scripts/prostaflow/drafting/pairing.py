@@ -6,9 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
+
 from prostaflow.drafting.survey import Found
 from prostaflow.imaging.labels import region_named
 from prostaflow.imaging.sources import stem
+from prostaflow.imaging.volume import TOLERANCE_MM
 
 
 @dataclass
@@ -23,21 +26,19 @@ def pair_up(found: Sequence[Found], root: Path) -> tuple[list[Pair], list[Found]
     """The cases, and the masks that fit no scan."""
     words = {each: _words(each.path.relative_to(root.parent)) for each in found}
     images = [each for each in found if not each.is_mask]
+    centres_mm = np.array([image.grid.centre_mm for image in images if image.grid]).reshape(-1, 3)
     uses = Counter(word for image in images for word in words[image])
     masks: dict[Found, list[Found]] = defaultdict(list)
     doubts: dict[Found, list[str]] = defaultdict(list)
     strays = []
     for mask in (each for each in found if each.is_mask):
-        # A word that few scans have, such as a case's number, says most.
-        likeness = {image: sum(1 / uses[word] for word in words[mask] & words[image]) for image in images}
-        fitting = [image for image in images if _fits(mask, image)]
-        named = [
-            image
-            for image in images
-            if len(images) == 1 or any(uses[word] < len(images) for word in words[mask] & words[image])
-        ]
-        # The T2 comes first among one patient's series, which share their names' words but for the contrast's.
-        ranks = {image: (round(likeness[image], 6), not image.is_other_contrast) for image in fitting or named}
+        fitting = _fitting(mask, images, centres_mm)
+        own_words = {word for word in words[mask] if 0 < uses[word] < max(2, len(images))}
+        # A word that few scans have, such as a case's number, says most. Of one patient's series, the T2 comes first.
+        ranks = {
+            image: (round(sum(1 / uses[word] for word in own_words & words[image]), 6), not image.is_other_contrast)
+            for image in fitting or (image for image in images if own_words & words[image])
+        }
         highest = max(ranks.values(), default=None)
         best = [image for image, rank in ranks.items() if rank == highest]
         if not best or (len(best) > 1 and not fitting):
@@ -60,10 +61,12 @@ def _words(path: Path) -> set[str]:
     return {word.lstrip("0") or "0" for word in re.findall(r"t[12]w?|\d+|[^\W\d_]+", text)}
 
 
-def _fits(mask: Found, image: Found) -> bool:
+def _fitting(mask: Found, images: list[Found], centres_mm: np.ndarray) -> list[Found]:
     if mask.grid is None:
-        return bool(mask.uids & image.uids)
-    return image.grid is not None and mask.grid.shares_grid_with(image.grid)
+        return [image for image in images if mask.uids & image.uids]
+    # The centres are quick to compare, and tell most grids apart.
+    near = np.flatnonzero(np.linalg.norm(centres_mm - mask.grid.centre_mm, axis=1) <= TOLERANCE_MM)
+    return [images[n] for n in near if (grid := images[n].grid) and mask.grid.shares_grid_with(grid)]
 
 
 def _with_columns(image: Found, masks: list[Found], doubts: list[str], root: Path) -> Pair:

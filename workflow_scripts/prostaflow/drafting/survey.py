@@ -57,19 +57,26 @@ def survey(folder: Path) -> Iterator[Found | str]:
                     by_series[file.dataset.get("SeriesInstanceUID", "")].append(path)
         except UserError as error:
             yield str(error)
-    homes = {uid: Path(os.path.commonpath([path.parent for path in paths])) for uid, paths in by_series.items()}
-    below = Counter(above for paths in by_series.values() for above in {up for path in paths for up in path.parents})
+    yield from _all_series(by_series)
+
+
+def _all_series(by_series: dict[str, list[Path]]) -> Iterator[Found | str]:
+    # Only their paths were kept, as a large export's headers would not fit in memory.
     found = []
-    for uid, paths in by_series.items():
+    series_below: Counter[Path] = Counter()
+    numbers_below: Counter[tuple[Path, str]] = Counter()
+    for paths in by_series.values():
         (series,) = image_series(filter(None, map(_dicom_file, paths)))
+        number, folders = series.tag("SeriesNumber"), {folder for path in paths for folder in path.parents}
+        series_below.update(folders)
+        numbers_below.update((folder, number) for folder in folders)
         try:
-            found.append((_series(homes[uid], series), series.tag("SeriesNumber"), paths))
+            found.append((_series(Path(os.path.commonpath(paths)), series), number))
         except UserError as error:
             yield f"{error} It is series {series}."
-    for each, number, _ in found:
-        if below[each.path] > 1:
-            numbers = [other for _, other, paths in found if paths[0].is_relative_to(each.path)]
-            each.series = number if number and numbers.count(number) == 1 else min(each.uids)
+    for each, number in found:
+        if series_below[each.path] > 1:
+            each.series = number if number and numbers_below[each.path, number] == 1 else min(each.uids)
         yield each
 
 

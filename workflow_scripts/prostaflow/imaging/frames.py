@@ -7,11 +7,10 @@ from scipy import sparse
 
 from prostaflow.errors import UserError
 from prostaflow.imaging.settings import Preparation
-from prostaflow.imaging.volume import Volume
+from prostaflow.imaging.volume import Volume, implausible_extent
 
 _GLAND_MARGIN = 1.15
 _SAME_SLICE_DISTANCE = 1.15
-_LEAST_MM, _MOST_MM = 10, 1000
 
 
 @dataclass(frozen=True)
@@ -59,8 +58,9 @@ def choose_frame(image: Volume, gland: np.ndarray | None, settings: Preparation)
     shape = np.array(image.voxels.shape)
     # Rounding hides the last bits of the spacing, which depend on how the scan was stored.
     spacing_mm = np.round(image.spacing_mm, 4)
-    if settings.frame == "scan" or settings.slice_mm:
-        _require_plausible(image)
+    # A spacing in the wrong unit would give a frame of a few voxels, or of billions.
+    if (settings.frame == "scan" or settings.slice_mm) and (problem := implausible_extent(shape * spacing_mm)):
+        raise UserError(problem)
     resliced = _resliced(shape[0], spacing_mm[0], settings)
     count = resliced.there.shape[0] if resliced else shape[0]
     repeats, sources = np.ones(count, int), np.arange(count)
@@ -89,16 +89,6 @@ def choose_frame(image: Volume, gland: np.ndarray | None, settings: Preparation)
     slices = np.flatnonzero(repeats * (resliced.there @ is_seen.astype(float) if resliced else is_seen))
     voxel_mm = spacing_mm * [resliced.step if resliced else 1, rows.step, columns.step]
     return Frame(rows, columns, slices, repeats[slices], sources, resliced, voxel_mm)
-
-
-def _require_plausible(image: Volume) -> None:
-    """A spacing in the wrong unit would give a frame of a few voxels, or of billions."""
-    extent_mm = image.spacing_mm * image.voxels.shape
-    if extent_mm[1:].min() < _LEAST_MM or extent_mm.max() > _MOST_MM:
-        raise UserError(
-            f"the scan has {image.describe()}, so it is less than {_LEAST_MM} mm or more than {_MOST_MM} mm across. "
-            "Check that its header gives the spacing in mm."
-        )
 
 
 def _resliced(length: int, own_mm: float, settings: Preparation) -> _Axis | None:

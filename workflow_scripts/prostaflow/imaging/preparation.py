@@ -11,7 +11,7 @@ from prostaflow.imaging.frames import Frame
 from prostaflow.imaging.settings import Preparation
 
 _CLIP_PERCENTILES = (0.5, 99.5)
-_SURROUNDINGS_MM = 50
+_SURROUNDINGS_MM, _LEAST_SCAN_MM = 50, 80
 
 
 def network_inputs(
@@ -25,7 +25,7 @@ def network_inputs(
     if settings.clahe:
         planes = np.stack([_equalised(plane, settings.clahe) for plane in planes])
     if settings.intensity == "local":
-        coverage = coverage * ~_is_padding(frame.sample(image > image.min()) == 0)
+        coverage = coverage * ~_is_padding(frame.sample(image > image.min()) == 0, frame.voxel_mm)
         planes = _against_surroundings(planes, coverage > 0.5, frame.voxel_mm)
     else:
         planes = _scaled(planes, inside >= inside.max() / 2, settings)
@@ -70,7 +70,7 @@ def _scaled(planes: np.ndarray, measured: np.ndarray, settings: Preparation) -> 
     return _standardised(planes, planes[measured])
 
 
-def _is_padding(is_blank: np.ndarray) -> np.ndarray:
+def _is_padding(is_blank: np.ndarray, voxel_mm: np.ndarray) -> np.ndarray:
     """Blank areas that reach a slice's edge, as resampling leaves them. They count as outside the scan."""
     in_plane = np.ones((1, 3, 3), bool)
     if not is_blank.any():
@@ -78,7 +78,9 @@ def _is_padding(is_blank: np.ndarray) -> np.ndarray:
     areas = ndimage.binary_opening(is_blank, in_plane, iterations=2)
     edge = np.pad(np.zeros_like(areas[:, 1:-1, 1:-1]), [(0, 0), (1, 1), (1, 1)], constant_values=True)
     padding = ndimage.binary_propagation(areas & edge, in_plane, areas)
-    return np.asarray(padding & ~padding.all())
+    # What is left may be a masked gland, which needs the blank around it to stand out.
+    leaves_a_scan = np.count_nonzero(~padding, axis=(1, 2)).max() * voxel_mm[1:].prod() >= _LEAST_SCAN_MM**2
+    return np.asarray(padding & leaves_a_scan)
 
 
 def _against_surroundings(planes: np.ndarray, measured: np.ndarray, voxel_mm: np.ndarray) -> np.ndarray:

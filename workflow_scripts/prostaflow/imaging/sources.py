@@ -21,7 +21,9 @@ def is_volume_file(path: Path) -> bool:
 
 def stem(path: Path) -> str:
     """A file's name without its volume's suffix."""
-    return next((path.name[: -len(end)] for end in VOLUME_SUFFIXES if path.name.lower().endswith(end)), path.name)
+    return next(
+        (path.name[: -len(end)] for end in (*VOLUME_SUFFIXES, ".dcm") if path.name.lower().endswith(end)), path.name
+    )
 
 
 def files_below(folder: str, limit: int = MAX_FILES) -> list[str]:

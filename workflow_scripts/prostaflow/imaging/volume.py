@@ -10,6 +10,7 @@ from prostaflow.errors import UserError
 # Two positions closer than this differ only by rounding in a header.
 TOLERANCE_MM = 0.1
 MAX_VOXELS = 2**29
+_LEAST_MM, _MOST_MM = 10, 2000
 
 # Array axes that run towards superior, posterior and left: axial slices as a radiologist views them.
 _LPS_AXES = np.eye(3)[:, ::-1]
@@ -31,6 +32,10 @@ class Volume:
         """Column n is the unit vector of array axis n."""
         return np.asarray(self.affine[:3, :3] / self.spacing_mm)
 
+    @property
+    def centre_mm(self) -> np.ndarray:
+        return np.asarray(self.affine[:3] @ [*((np.array(self.voxels.shape) - 1) / 2), 1])
+
     def holding(self, voxels: np.ndarray) -> "Volume":
         """Other voxels on the same grid."""
         return replace(self, voxels=voxels)
@@ -49,12 +54,6 @@ class Volume:
         return other.holding(moved.voxels)
 
     def shares_grid_with(self, other: "Volume") -> bool:
-        if sorted(self.voxels.shape) != sorted(other.voxels.shape):
-            return False
-        # The centres are quick to compare, and tell most grids apart.
-        centres = [each.affine @ [*((np.array(each.voxels.shape) - 1) / 2), 1] for each in (self, other)]
-        if np.linalg.norm(centres[0] - centres[1]) > TOLERANCE_MM:
-            return False
         view = self._turned(other.direction)
         return view.voxels.shape == other.voxels.shape and view._worst_corner_mm(other.affine) <= TOLERANCE_MM
 
@@ -128,3 +127,13 @@ def bounding_box(mask: np.ndarray) -> tuple[slice, ...]:
     """Of a 3D mask that is not empty."""
     used = (np.flatnonzero(mask.any(axis=others)) for others in ((1, 2), (0, 2), (0, 1)))
     return tuple(slice(indices[0], indices[-1] + 1) for indices in used)
+
+
+def implausible_extent(extent_mm: np.ndarray) -> str | None:
+    """What is wrong with a scan of this size, as [slice, row, column] in LPS order."""
+    if extent_mm[1:].min() >= _LEAST_MM and extent_mm.max() <= _MOST_MM:
+        return None
+    return (
+        f"the scan measures {' x '.join(f'{mm:.4g}' for mm in extent_mm[::-1])} mm, where {_LEAST_MM} to {_MOST_MM} mm "
+        "was expected. Check that its header gives the spacing in mm."
+    )

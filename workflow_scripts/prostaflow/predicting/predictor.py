@@ -26,6 +26,7 @@ class Predictor:
 
     def __init__(self, folder: AnyPath) -> None:
         self._models = load_models(Path(folder))
+        self.fold_count = len(self._models)
         self.finds_gland, self.finds_zones = (task in self._models[0] for task in ("gland", "zones"))
 
     def require_gland_as_needed(self, is_given: bool) -> None:

@@ -44,7 +44,7 @@ def run_ticket(ticket: Ticket, threads: int) -> None:
     labels = (unit.label or job.name for unit in job.units)
     if problems := [f"{label}: {why}" for label, why in zip(labels, outcomes, strict=True) if isinstance(why, str)]:
         if job.wants_gpu:
-            with suppress(OSError):
+            with suppress(OSError, UserError):
                 look_up(ticket)  # a retry needs no GPU to report a failure that the store remembers
         raise UserError("\n".join(problems))
     done = [outcome for outcome in outcomes if isinstance(outcome, _Done)]
@@ -141,7 +141,14 @@ def _signatures(path: str) -> dict[str, list[int]]:
 
 
 def _examine(path: str) -> tuple[dict[str, list[int]], list[str]]:
-    return _signatures(path), digest_parts(path, digest_file)
+    try:
+        return _signatures(path), digest_parts(path, digest_file)
+    except OSError as error:
+        # The name of a file within a DICOM folder may be the patient's.
+        subject = f"a file in {path}" if os.path.isdir(path) else path
+        raise UserError(
+            f"{subject} cannot be read ({error.strerror}). Check that it is there, and yours to read."
+        ) from error
 
 
 def _destination(unit: Unit, name: str) -> str:

@@ -47,3 +47,13 @@ def read_json(path: Path) -> Any:
         return json.loads(path.read_bytes())
     except (FileNotFoundError, ValueError):
         return None
+
+
+def sealed(content: dict[str, Any]) -> dict[str, Any]:
+    return content | {"checksum": digest_json(content)}
+
+
+def read_sealed(path: Path) -> dict[str, Any] | None:
+    """None where the file is missing, or is not what `sealed` made."""
+    stored = read_json(path)
+    return stored if isinstance(stored, dict) and stored.pop("checksum", None) == digest_json(stored) else None

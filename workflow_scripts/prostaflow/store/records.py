@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from prostaflow.errors import UserError
-from prostaflow.store.files import digest_json, read_json, unique_sibling
+from prostaflow.store.files import digest_json, read_sealed, sealed, unique_sibling
 
 FORMAT = 1
 _FILE = "record.json"
@@ -44,8 +44,7 @@ class Records:
 
     def read(self, key: str, generation: int) -> Record | None:
         """None where the record is missing or damaged."""
-        stored = read_json(self.path(key, generation))
-        if not isinstance(stored, dict) or stored.pop("checksum", None) != digest_json(stored):
+        if not (stored := read_sealed(self.path(key, generation))):
             return None
         if stored.pop("format") > FORMAT:
             raise UserError(
@@ -67,9 +66,8 @@ class Records:
         draft = unique_sibling(folder)
         draft.mkdir(parents=True)
         try:
-            stored = {"format": FORMAT, **asdict(record)}
             with (draft / _FILE).open("w") as file:
-                json.dump({**stored, "checksum": digest_json(stored)}, file, indent=1)
+                json.dump(sealed({"format": FORMAT, **asdict(record)}), file, indent=1)
                 file.flush()
                 os.fsync(file.fileno())
             # A folder cannot be renamed over one that has content, so the first writer wins.

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from prostaflow.imaging.sources import source_files
-from prostaflow.store.files import digest_json, read_json, write_json
+from prostaflow.store.files import read_sealed, sealed, write_json
 
 FORMAT = 1
 
@@ -39,17 +39,14 @@ class Receipt:
     @classmethod
     def read(cls, path: Path) -> Self | None:
         """None where it is missing or damaged."""
-        stored = read_json(path)
-        if not isinstance(stored, dict) or stored.pop("checksum", None) != digest_json(stored):
-            return None
-        if stored.pop("format") != FORMAT:
+        stored = read_sealed(path)
+        if not stored or stored.pop("format") != FORMAT:
             return None
         stored["entries"] = [Entry(**entry) for entry in stored["entries"]]
         return cls(**stored)
 
     def write(self, path: Path) -> None:
-        stored = {"format": FORMAT, **asdict(self)}
-        write_json(path, stored | {"checksum": digest_json(stored)}, indent=1)
+        write_json(path, sealed({"format": FORMAT, **asdict(self)}), indent=1)
 
     @cached_property
     def outputs(self) -> dict[str, str]:
