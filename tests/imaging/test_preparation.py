@@ -132,7 +132,7 @@ def test_holes_are_filled_small_areas_go_and_the_zones_partition_the_gland():
 
 def test_only_the_largest_sure_component_stays_and_nothing_stays_nothing():
     settings = Postprocessing(one_component=True)
-    assert to_mask(np.array([[[0.7, 0.7, 0.7, 0, 0.95]]]), None, settings).ravel().tolist() == [0, 0, 0, 0, 1]
+    assert to_mask(np.array([[[*[0.85] * 9, 0, 0.95]]]), None, settings).ravel().tolist() == [0] * 10 + [1]
     assert to_mask(np.array([[[1, 0, 1]], [[0, 0, 1]]]), None, settings).ravel().tolist() == [0, 0, 1, 0, 0, 1]
     assert not to_mask(np.zeros((2, 2, 2)), None, settings).any()
 

@@ -173,6 +173,7 @@ def score(
 
 
 def main() -> None:
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app()
     except (UserError, OSError) as error:

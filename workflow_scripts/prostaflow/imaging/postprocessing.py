@@ -21,9 +21,11 @@ def to_mask(probability: np.ndarray, gland: np.ndarray | None, settings: Postpro
             components, sizes = _components(region[index])
             region[index] &= (sizes >= floor(allowed[index].sum() * settings.min_gland_fraction))[components]
     if settings.one_component and region.any():
-        components, _ = ndimage.label(region)
+        components, sizes = _components(region)
         sureness = ((probability[region] - settings.threshold) / (1 - settings.threshold)) ** 4
-        region = components == 1 + np.bincount(components[region], sureness)[1:].argmax()
+        # Size counts for little: a band of noise can be taken for several glands' worth, but less surely.
+        merit = np.bincount(components[region], sureness)[1:] / sizes[1:] ** 0.75
+        region = components == 1 + merit.argmax()
     return region.astype(np.uint8) if gland is None else zone_labels(gland, region)
 
 

@@ -51,4 +51,4 @@ class Postprocessing:
     min_gland_fraction: float = field(default=0.0, metadata={"ge": 0, "le": 1})
     """Remove, slice by slice, components smaller than this fraction of the given gland's pixels."""
     one_component: bool = False
-    """Keep only one 3D component: the largest, with each voxel weighed by how sure the network is of it."""
+    """Keep only one 3D component: the one that the network is surest of, with some weight on its size."""

@@ -59,8 +59,11 @@ def distributions(cases: pd.DataFrame) -> Figure:
     for (row, column), axes in np.ndenumerate(grid):
         own = means[(means["setup"] == setups[row]) & (means["region"] == regions[column])].copy()
         own["place"] = own["model"].map(list(models).index) + np.random.default_rng(0).uniform(-0.22, 0.22, len(own))
-        if len(own):
-            sns.boxplot(own, x="dsc_pct", y="model", order=models, color="0.92", showfliers=False, width=0.7, ax=axes)
+        boxes = {"widths": 0.7, "showfliers": False, "manage_ticks": False, "medianprops": {"color": "black"}}
+        scores = [own["dsc_pct"][own["model"] == model] for model in models]
+        axes.boxplot(scores, positions=range(len(models)), orientation="horizontal", **boxes)
+        axes.set_yticks(range(len(models)), models)
+        axes.grid(False, axis="y")
         _points(own, "dsc_pct", "place", "cohort", cohorts, axes)
         title = f"{setups[row]}: {region_title(regions[column])}"
         axes.set(title=title, xlabel="DSC %", ylabel="", ylim=(len(models) - 0.5, -0.5))

@@ -90,5 +90,8 @@ def _with_clear_patients(rows: list[Row], path: Path) -> list[Row]:
     blank = next((row for row in rows if not row.cells.get("patient")), None)
     # Blanks are clear where only repeated patients are named. Merged cells name each patient once.
     if blank and any(counts[row.cells.get("patient", "")] == 1 for row in rows if row.cells.get("patient")):
-        raise UserError(f"{blank.origin}: `patient` is empty, though other rows have one. Fill it in on every row.")
+        raise UserError(
+            f"{blank.origin}, case {blank.cells['case']!r}: `patient` is empty, though other rows have one. "
+            "Fill it in, or delete the row if it is no case."
+        )
     return rows

@@ -111,7 +111,8 @@ def _selected(rows: list[Row], settings: CohortSettings) -> list[Row]:
             if clash := same_but_for_case(other for other in sorted(present) if other.casefold() == value.casefold()):
                 raise UserError(f"where: in the column `{typed}`, {clash}. Spell them alike.")
         rows = [row for row in rows if row.cells[column] in wanted]
-    ids = {row.cells["case"] for row in rows}
+    if not any(ids := {row.cells["case"] for row in rows}):
+        raise UserError("the column `case` is empty. Give each row an id.")
     for case in settings.exclude:
         if case not in ids:
             raise UserError(f"exclude: no case is named {case!r}. {suggest(case, ids)}")
