@@ -2,10 +2,10 @@
 name: gland-sites
 task: gland
 cohorts:
-  bidmc: {cases: &table ../../shared/data/promise12-half/cases.csv, where: {site: bidmc}}
-  haukeland: {cases: *table, where: {site: haukeland}}
-  radboud: {cases: *table, where: {site: radboud}}
-  ucl: {cases: *table, where: {site: ucl}}
+  bidmc: {cases: &table ../../shared/data/promise12-half/cases.csv, where: {site: bidmc}, cite: &cite "PROMISE12: Litjens et al., Med Image Anal 18(2), 2014"}
+  haukeland: {cases: *table, where: {site: haukeland}, cite: *cite}
+  radboud: {cases: *table, where: {site: radboud}, cite: *cite}
+  ucl: {cases: *table, where: {site: ucl}, cite: *cite}
 setups:
   sites: {train: &all [bidmc, haukeland, radboud, ucl], test: *all, split: leave_one_out}
 models:

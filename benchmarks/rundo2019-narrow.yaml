@@ -4,7 +4,11 @@ paper: rundo2019
 task: zones
 folds: 2
 cohorts:
-  radboud: {cases: ../../shared/data/radboud-zones/cases.csv, labels: {pz: 1, cg: 2}, stands_for: dataset2}
+  radboud:
+    cases: ../../shared/data/radboud-zones/cases.csv
+    labels: {pz: 1, cg: 2}
+    stands_for: dataset2
+    cite: "NCI-ISBI 2013: Bloch et al., 2015; Medical Segmentation Decathlon: Simpson et al., arXiv:1902.09063"
   promise12:
     layout: promise12
     path: ../../shared/data/promise12-half

@@ -94,7 +94,7 @@ def test_an_impossible_study_is_refused_by_the_keys_name(study_of, keys, message
         ([{"case": "a", "fold": "0"}, {"case": "b", "fold": ""}], "'b' has no `fold`"),
         ([{"case": case, "patient": case[0], "fold": case[1]} for case in ("a0", "a1", "b1")], "are one patient"),
         ([{"case": case, "Patient ID": case[0]} for case in ("a0", "a1", "b1")], "Rename it to `patient`"),
-        ([{"case": "a0", "patient": "a"}, {"case": "a1", "patient": ""}], "line 3: `patient` is empty"),
+        ([{"case": "a0", "patient": "a"}, {"case": "a1", "patient": ""}], "line 3, case .a1.: `patient` is empty"),
     ],
 )
 def test_a_faulty_table_is_refused_by_line_and_case(study_of, rows, message):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from math import isnan
 from typing import Any
 
+from prostaflow.report.tables import region_title
 from prostaflow.scoring.evidence import OVERALL, Evidence
 
 _SIGNIFICANT = 0.05
@@ -37,12 +38,15 @@ def p_value(p: float) -> str:
 def _answer(best: Mapping[str, Any], evidence: Evidence) -> Answer:
     setup, model = best["setup"], best["model"]
     patients = f"{best['n']} patient{'s' * (best['n'] != 1)}"
-    details = [f"Its mean DSC is {best['mean']:.1f}%{_within(best)} over {patients}."]
+    own = (row for row in evidence.intervals if row["setup"] == setup and row["cohort"] != OVERALL)
+    *regions, last = dict.fromkeys(region_title(row["region"]) for row in own)
+    measure = f"DSC, averaged over {', '.join(regions)} and {last}," if regions else "DSC"
+    details = [f"Its mean {measure} is {best['mean']:.1f}%{_within(best)} in {patients}."]
     rivals = [
         row for row in evidence.comparisons if (row["setup"], row["cohort"], row["model"]) == (setup, OVERALL, model)
     ]
     if not rivals:
-        return Answer(setup, model, f"{model} scores {best['mean']:.1f}% DSC", [*details, "It is the only model."])
+        return Answer(setup, model, f"{model} is the only model", details)
     second, p = rivals[0], p_value(rivals[0]["p_holm"])
     details.append(
         f"It leads {second['against']} by {second['difference']:.1f} points{_within(second)}, and is better in "

@@ -33,7 +33,7 @@ _AUGMENTATIONS = {
     "intensity changes": ("bias_field", "coil", "contrast", "noise"),
 }
 _SCORING = (
-    "The last weights were kept, and held-out cases chose nothing. Predictions were scored in 3D on each scan's own "
+    "The last weights were kept, with no early stopping. Predictions were scored in 3D on each scan's own "
     "grid by the Dice similarity coefficient (DSC), Hausdorff distance (HD) and its 95th percentile (HD95), average "
     "symmetric surface distance (ASSD) and relative absolute volume difference (RAVD). An empty prediction counted as "
     "DSC 0. Scores were averaged within each patient, and 95% intervals of their mean come from a BCa bootstrap with "
