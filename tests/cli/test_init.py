@@ -8,7 +8,7 @@ from prostaflow.drafting.drafts import write_drafts
 from prostaflow.imaging.nifti import write_nifti
 from prostaflow.imaging.phantom_files import write_dicom
 from prostaflow.imaging.phantoms import make_phantom
-from support import SHARED, command, contents, needs_real_data, read_table, run_study
+from support import SHARED, command, contents, needs_real_data, read_table, run_study, write_phantom_cohort
 
 
 def drafted(folder, out):
@@ -77,3 +77,20 @@ def test_real_cohorts_are_paired_as_their_own_tables_say(tmp_path, name):
         for row in read_table(folder / "cases.csv")
     }
     assert study["cohorts"]["ours"]["labels"] == ({"pz": [1], "cg": [2]} if "zones" in name else {"gland": [1]})
+
+
+def test_a_gland_mask_among_zone_masks_needs_confirming(tmp_path):
+    write_phantom_cohort(tmp_path / "data", "ab")
+    zones = make_phantom("a", 1)[1]
+    write_nifti(zones.holding(np.sign(zones.voxels)), tmp_path / "data/1_mask.nii.gz")
+    assert [row["confirm"][:35] for row in drafted(tmp_path / "data", tmp_path)[0]] == [
+        "",
+        "its mask holds [1], so it has no cg",
+    ]
+
+
+@needs_real_data
+def test_every_real_file_can_be_read(tmp_path):
+    rows, _, shown = drafted(SHARED / "data", tmp_path)
+    assert "unreadable" not in shown
+    assert len(rows) == 46 + 18 + 5

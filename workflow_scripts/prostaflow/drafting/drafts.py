@@ -61,9 +61,13 @@ def write_drafts(folder: Path, out: Path) -> Iterator[str]:
     if not pairs:
         raise UserError(f"{folder} holds no scan that can be read. Give a folder with DICOM, NIfTI, MHD or NRRD files.")
     out.mkdir(parents=True, exist_ok=True)
+    labels, basis = _guess_labels(pairs)
+    for pair in pairs:
+        held = pair.masks["mask"].labels if "mask" in pair.masks else []
+        if held and (lacking := [region for region, own in labels.items() if not set(own) & set(held)]):
+            pair.doubts.append(f"its mask holds {held}, so it has no {' or '.join(lacking)} by the cohort's labels")
     rows = _rows(pairs, root, out.resolve())
     write_csv(table, rows)
-    labels, basis = _guess_labels(pairs)
     has_zones = "cg" in labels if labels else any("cg" in pair.masks for pair in pairs)
     study.write_text(
         _STUDY.format(
@@ -92,6 +96,8 @@ def _unmasked(found: Sequence[Found], pairs: Sequence[Pair]) -> list[Found]:
 def _rows(pairs: Sequence[Pair], root: Path, out: Path) -> list[dict[str, str]]:
     def written(path: Path) -> str:
         relative = os.path.relpath(path, out)
+        if relative.startswith("../../"):
+            return str(path)
         # The leading dot keeps a name such as =1 from being run by a spreadsheet.
         return relative if relative[0].isalnum() or relative[0] == "." else f"./{relative}"
 

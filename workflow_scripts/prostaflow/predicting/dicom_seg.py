@@ -1,5 +1,6 @@
 """A mask as a DICOM SEG that refers to the series that it was made from."""
 
+import warnings
 from importlib.metadata import version
 from pathlib import Path
 
@@ -41,6 +42,8 @@ def write_seg(scan: Path, series: str | None, labels: np.ndarray, has_zones: boo
         highdicom.seg.SegmentDescription(number, code.meaning, _ANATOMY, code, "AUTOMATIC", algorithm)
         for number, code in enumerate(_ZONES if has_zones else _GLAND, 1)
     ]
+    # highdicom's remarks on a name's form quote the name.
+    warnings.filterwarnings("ignore", module="highdicom")
     try:
         seg = highdicom.seg.Segmentation(
             sources,

@@ -75,6 +75,9 @@ class Segmentation:
             for side, n in zip(bounding_box(self.labels), self.labels.shape, strict=True)
         ):
             doubts.append("the gland reaches the scan's edge")
+        slice_mm, *pixel_mm = self.image.in_lps_order().spacing_mm
+        if max(pixel_mm) > max(2, 2 * slice_mm):
+            doubts.append("the scan is not axial")
         return doubts
 
     def describe(self) -> str:
