@@ -94,11 +94,12 @@ def _setup(setup: Mapping[str, Any]) -> str:
 def _model(model: Mapping[str, Any], citation: str) -> Iterator[str]:
     if not model["stages"]:
         yield f"The control {model['name']} called the whole gland CG."
+    source = citation and f" as in{citation}"
     for task, architecture, settings in model["stages"]:
         subject = f"The model {model['name']}" if len(model["stages"]) == 1 else f"The {task} stage of {model['name']}"
         stacks = f", stacks of {settings['stack']} slices" * (settings["stack"] > 1)
         yield (
-            f"{subject} was {_NETWORKS.get(architecture, architecture)}{citation} ({settings['width']} channels at "
+            f"{subject} was {_NETWORKS.get(architecture, architecture)}{source} ({settings['width']} channels at "
             f"the first level, {settings['depth']} halvings{stacks}), which saw {_inputs(settings)}."
         )
         yield _training(settings, architecture)
