@@ -127,14 +127,20 @@ def test_holes_are_filled_small_areas_go_and_the_zones_partition_the_gland():
     expected = gland.astype(np.uint8)
     # The limits are floor(100 / 8) = 12 pixels on the first slice and 2 on the second.
     expected[0, 1:5, 1:5] = expected[0, 7:10, 6:10] = expected[1, 2, 2:4] = 2
-    assert np.array_equal(to_mask(probability, gland, model_of("rundo-unet", "zones").postprocessing), expected)
+    assert np.array_equal(
+        to_mask(probability, gland, np.ones(3), model_of("rundo-unet", "zones").postprocessing), expected
+    )
 
 
-def test_only_the_largest_sure_component_stays_and_nothing_stays_nothing():
-    settings = Postprocessing(one_component=True)
-    assert to_mask(np.array([[[*[0.85] * 9, 0, 0.95]]]), None, settings).ravel().tolist() == [0] * 10 + [1]
-    assert to_mask(np.array([[[1, 0, 1]], [[0, 0, 1]]]), None, settings).ravel().tolist() == [0, 0, 1, 0, 0, 1]
-    assert not to_mask(np.zeros((2, 2, 2)), None, settings).any()
+@pytest.mark.parametrize(
+    ("rival", "its_probability"), [(np.s_[:, :2, :12], 0.97), (np.s_[:, :2, :8], 0.9), (np.s_[0, 0, 0], 1.0)]
+)
+def test_the_gland_is_kept_over_a_wide_band_a_larger_doubtful_blob_and_a_speck(rival, its_probability):
+    probability, gland = np.zeros((5, 12, 12)), np.s_[1:4, 6:9, 4:8]
+    probability[gland], probability[rival] = 0.95, its_probability
+    settings, spacing_mm = Postprocessing(one_component=True), np.full(3, 10.0)
+    assert np.array_equal(to_mask(probability, None, spacing_mm, settings), probability == 0.95)
+    assert not to_mask(probability * 0, None, spacing_mm, settings).any()
 
 
 def test_thin_slices_are_resampled_and_near_ones_are_not():

@@ -103,7 +103,8 @@ def test_a_full_disk_fails_cleanly_and_loses_nothing(undisturbed, tmp_path):
             used_kb = shutil.disk_usage(tmp_path).used // 1024
             subprocess.run(["mount", "-o", f"remount,size={used_kb + free_kb}k", tmp_path], check=True)
             with start(tmp_path) as process:
-                assert "No space left" in process.stdout.read()
+                output = process.stdout.read()
+            assert "No space left" in output, output
             assert process.returncode != 0
             assert not (tmp_path / "results/s/tables/summary.csv").exists()
         subprocess.run(["mount", "-o", "remount,size=64m", tmp_path], check=True)
@@ -133,7 +134,7 @@ def edit_at_random(folder, chance):
         lambda: study["models"].update({name + "x": study["models"].pop(name)}),
         lambda: study["models"].update(control={"recipe": "whole-gland"}),
         lambda: study["setups"]["h"].update(holdout=chance.sample(IDS, 2)),
-        lambda: study["cohorts"]["ours"]["labels"].update(zip(chance.sample(["pz", "cg"], 2), (1, 2), strict=True)),
+        lambda: study["cohorts"]["ours"].update(reverse_masks=chance.random() < 0.5),
         lambda: chance.shuffle(rows),
         lambda: replace_one_byte(chance.choice([p for p in sorted(folder.glob("results/**/[!.]*")) if p.is_file()])),
         lambda: shutil.rmtree(folder / ".snakemake", ignore_errors=True),

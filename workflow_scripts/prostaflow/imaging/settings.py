@@ -51,4 +51,5 @@ class Postprocessing:
     min_gland_fraction: float = field(default=0.0, metadata={"ge": 0, "le": 1})
     """Remove, slice by slice, components smaller than this fraction of the given gland's pixels."""
     one_component: bool = False
-    """Keep only one 3D component: the one that the network is surest of, with some weight on its size."""
+    """Keep only one 3D component: the one that the network is surest of, unless it is under 20 ml or over 110 mm
+    wide, which counts against it."""

@@ -30,7 +30,8 @@ class View:
         return self._frame.restore(probability)
 
     def mask(self, restored: np.ndarray, settings: Postprocessing) -> Volume:
-        return self._upright.holding(to_mask(restored, self._gland, settings)).on_grid_of(self._image)
+        mask = to_mask(restored, self._gland, self._upright.spacing_mm.round(4), settings)
+        return self._upright.holding(mask).on_grid_of(self._image)
 
     def _in_lps_order(self, voxels: np.ndarray) -> np.ndarray:
         return self._image.holding(voxels).in_lps_order().voxels
