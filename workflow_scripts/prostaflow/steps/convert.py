@@ -13,6 +13,7 @@ from prostaflow.imaging.masks import read_regions
 from prostaflow.imaging.nifti import write_nifti
 from prostaflow.imaging.previews import preview
 from prostaflow.imaging.reading import read_scan
+from prostaflow.steps.array_files import write_array
 
 
 def run(inputs: dict[str, Path], settings: dict[str, Any], out: Path) -> None:
@@ -26,6 +27,6 @@ def run(inputs: dict[str, Path], settings: dict[str, Any], out: Path) -> None:
         mask = image.holding(zone_labels(regions["gland"], regions["cg"]))
     write_nifti(image, out / "image.nii.gz")
     write_nifti(mask, out / "mask.nii.gz")
-    np.save(out / "fingerprint.npy", fingerprint(image, mask.voxels))
-    np.save(out / "preview.npy", preview(image, mask.voxels))
+    write_array(out / "fingerprint.npy", fingerprint(image, mask.voxels))
+    write_array(out / "preview.npy", preview(image, mask.voxels))
     (out / "case.json").write_text(json.dumps(measure_mask(image, mask.voxels, settings["has_zones"])) + "\n")

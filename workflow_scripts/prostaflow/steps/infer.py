@@ -5,17 +5,17 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from safetensors.numpy import load_file
 
 from prostaflow.learning.engine import Engine, open_engine
 from prostaflow.learning.inference import predict_arrays
+from prostaflow.steps.array_files import write_array
 
 
 def run(inputs: dict[str, Path], settings: dict[str, Any], out: Path) -> dict[str, str]:
     arrays = load_file(inputs["inputs"])
     engine = _loaded(inputs["weights"], json.dumps(settings), arrays["image"].shape[-1] + arrays["hints"].shape[-1])
-    np.save(out / "probability.npy", predict_arrays(engine, arrays, settings))
+    write_array(out / "probability.npy", predict_arrays(engine, arrays, settings))
     return {"device": engine.device.name, "precision": engine.device.precision}
 
 

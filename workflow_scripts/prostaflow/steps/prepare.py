@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from safetensors.numpy import save
 
 from prostaflow.imaging.labels import LEARNED_LABEL
 from prostaflow.imaging.nifti import read_nifti
 from prostaflow.imaging.settings import Preparation
 from prostaflow.imaging.views import View
+from prostaflow.steps.array_files import write_array
 from prostaflow.steps.fit import fitted_preparation
 
 
@@ -18,7 +18,9 @@ def run(inputs: dict[str, Path], settings: dict[str, Any], out: Path) -> None:
     (out / "inputs.safetensors").write_bytes(save(view.inputs()))
     # The reference is read last, so nothing that inference sees can depend on it.
     if "mask" in inputs:
-        np.save(out / "target.npy", view.target(read_nifti(inputs["mask"]).voxels == LEARNED_LABEL[settings["task"]]))
+        write_array(
+            out / "target.npy", view.target(read_nifti(inputs["mask"]).voxels == LEARNED_LABEL[settings["task"]])
+        )
 
 
 def read_view(inputs: dict[str, Path], settings: dict[str, Any]) -> View:
