@@ -73,6 +73,7 @@ def cohort(**keys):
         (cohort(where={"case": "c77"}), "where: no row has case = 'c77'"),
         (cohort(exclude={"c9": "blurred"}), "exclude: no case is named 'c9'"),
         ({"cohorts": {"ours": {"layout": "promise12", "path": "ours"}}}, "holds no CaseNN.mhd"),
+        ({"cohorts": {"ours": {"layout": "promise12", "path": "data"}}}, "does not exist.*prostaflow fetch"),
         ({"cohorts": {"ours": {"layout": "i2cvb"}}}, "needs `path`"),
     ],
 )

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from prostaflow.errors import UserError
 from prostaflow.study.case_table import FILE_COLUMNS, Row, column_name, read_case_table
+from prostaflow.study.data_sets import DATA_SETS
 from prostaflow.study.layouts import LAYOUTS, Listing, phantom_rows
 from prostaflow.study.paths import ResultPaths, case_folder
 from prostaflow.study.settings import CohortSettings, same_but_for_case
@@ -92,6 +93,8 @@ def _find_rows(
         listing = Listing(phantom_rows(settings.scanner, settings.patients), {"pz": [1], "cg": [2]})
         return f"phantoms {settings.scanner}", Path(paths.phantoms(name)), listing
     source = Path(resolve_path(study_folder, settings.cases or settings.path or ""))
+    if settings.layout in DATA_SETS and not source.exists():
+        raise UserError(f"path: {source} does not exist. Check it, or get the data with `prostaflow fetch`.")
     if settings.layout:
         return os.path.realpath(source), source.resolve(), LAYOUTS[settings.layout](source, settings.channel)
     return os.path.realpath(source), source.parent.resolve(), Listing(read_case_table(source), {}, settings.channel)
