@@ -173,6 +173,12 @@ def test_predict_overwrites_no_input_and_no_other_scans_mask(cascade, tmp_path):
     )
     assert [row["name"] for row in read_table(tmp_path / "o/volumes.csv")] == ["t2", "1_t2"]
     assert np.array_equal(read_nifti(tmp_path / "o/1_t2.nii.gz").voxels > 0, make_phantom("a", 1)[1].voxels > 0)
+    (tmp_path / "0/t2.nii.gz").unlink()
+    before = contents(tmp_path / "o")
+    assert "no such file" in command(
+        "prostaflow", "predict", model, "0/t2.nii.gz", "--out", "o", cwd=tmp_path, fails=True
+    )
+    assert contents(tmp_path / "o") == before
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from prostaflow.errors import UserError
 from prostaflow.report.tables import Table
 from prostaflow.store.code import code_differences
 from prostaflow.store.files import digest_json
@@ -58,7 +59,7 @@ class _Survey:
         return ("partial", f"{following.partition('/')[0]} has not run") if ran else ("missing", "")
 
     def _progress(self, job: Job) -> str | None:
-        with suppress(FileNotFoundError):
+        with suppress(FileNotFoundError, UserError):
             key = digest_json(job.units[0].sifted().request(lambda path: digest_source(path, self._results.digest)))
             if reason := self.store.failure(key):
                 return f"failed: {reason}"

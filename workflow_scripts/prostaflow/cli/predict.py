@@ -34,12 +34,13 @@ def predict_scans(
     _refuse_overwriting(names, out, [*scans, *glands], rows)
     models = "one model" if predictor.fold_count == 1 else f"the mean of {predictor.fold_count} folds"
     print(f"Segmenting with {models}. {RESEARCH_ONLY}", flush=True)
+    failed = 0
     for scan, name in names.items():
         row = {"name": name, "scan": str(scan), "series": series or "", "model": str(model), "use": RESEARCH_ONLY}
-        for ending in (_MASK, _PICTURE, _SEG):
-            (out / f"{name}{ending}").unlink(missing_ok=True)  # an earlier model's, which would pass for this one's
         try:
             result = predictor.predict(scan, given[scan], series, channel)
+            rows.pop(name, None)
+            (out / f"{name}{_SEG}").unlink(missing_ok=True)  # an earlier model's would pass for this one's
             for ending in (_MASK, _PICTURE, *[_SEG] * (seg and not is_volume_file(scan))):
                 result.save(out / f"{name}{ending}")
             rows[name] = row | _measurements(result)
@@ -47,12 +48,15 @@ def predict_scans(
             remarks += ["no SEG, as the scan is not DICOM"] * (seg and is_volume_file(scan))
             print(f"{name}: {'; '.join([result.describe(), *remarks])}", flush=True)
         except (UserError, OSError) as error:
-            rows[name] = row | {"status": "failed", "remarks": str(error)}
+            failed += 1
+            # An earlier result stays, with the row that describes it.
+            if name not in rows or rows[name]["status"] == "failed":
+                rows[name] = row | {"status": "failed", "remarks": str(error)}
             print(f"{name}: FAILED: {error}", file=sys.stderr, flush=True)
         with replacing(table) as draft:
             write_csv(draft, list(rows.values()), decimals=3, columns=_COLUMNS)
     print(f"The masks, pictures and volumes.csv are in {out}", flush=True)
-    if failed := sum(rows[name]["status"] == "failed" for name in names.values()):
+    if failed:
         raise UserError(f"{failed} of {len(names)} scans failed, for the reasons above.")
 
 

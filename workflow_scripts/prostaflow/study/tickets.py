@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
+from prostaflow.errors import UserError
 from prostaflow.imaging.sources import source_files
 from prostaflow.store.code import describe_code, digest_sources
 from prostaflow.store.files import digest_json
@@ -37,6 +38,8 @@ class Unit:
         kept_out = set(json.loads(Path(self.sieve["file"]).read_bytes())[self.sieve["entry"]])
         kept = (str(number) for number, case in enumerate(self.sieve["cases"]) if case not in kept_out)
         renumbered = {old: new for new, old in enumerate(kept)}
+        if not renumbered:
+            raise UserError("each of its training cases is the same scan as a tested one. Train on other scans.")
         inputs = {}
         for role, path in self.inputs.items():
             kind, _, number = role.partition("/")
