@@ -6,7 +6,7 @@ AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
 need = for each in $(1); do command -v $$each >/dev/null || test -e $$each || { $(AS_ROOT) apt-get update && \
 	$(AS_ROOT) env DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends $(2); exit; }; done
 
-.PHONY: demo test lint test-faults test-slurm test-cascade test-report test-wheel format envs docs install
+.PHONY: demo test lint test-faults test-slurm test-studies test-report test-wheel format envs docs install
 
 demo: $(INSTALLED)
 	$(BIN)/prostaflow run config.yaml --quiet rules progress
@@ -30,8 +30,8 @@ test-slurm: $(INSTALLED)
 	$(call need,/usr/sbin/slurmctld /usr/sbin/slurmd /usr/sbin/munged sbatch ip,slurmctld slurmd slurm-client munge iproute2)
 	$(AS_ROOT) unshare --net $(BIN)/pytest -p no:cacheprovider tests/slow/test_slurm.py
 
-test-cascade: $(INSTALLED)
-	$(BIN)/pytest tests/slow/test_cascade.py
+test-studies: $(INSTALLED)
+	$(BIN)/pytest tests/slow/test_cascade.py tests/slow/test_papers.py
 
 test-report: $(INSTALLED)
 	$(call need,chromium pdflatex pdftotext /usr/share/texmf/tex/latex/lm,chromium texlive-latex-base lmodern poppler-utils)
