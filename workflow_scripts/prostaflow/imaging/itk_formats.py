@@ -1,5 +1,6 @@
 """MetaImage and NRRD through SimpleITK, behind checks for what it would misread silently."""
 
+import threading
 import zlib
 from math import prod
 from pathlib import Path
@@ -11,8 +12,16 @@ from prostaflow.errors import UserError
 from prostaflow.imaging.sources import NRRD_SUFFIXES, read_text_header, require_data_file
 from prostaflow.imaging.volume import Volume, affine_from, require_one_volume
 
+# ITK sets up its readers on first use, and its MetaImage parser has global state.
+_ONE_AT_A_TIME = threading.Lock()
+
 
 def read_itk(path: Path, channel: int | None = None) -> Volume:
+    with _ONE_AT_A_TIME:
+        return _read(path, channel)
+
+
+def _read(path: Path, channel: int | None) -> Volume:
     fields, header_bytes = read_text_header(path)
     data = require_data_file(path, fields)
     is_nrrd = path.suffix.lower() in NRRD_SUFFIXES
