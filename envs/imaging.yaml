@@ -8,8 +8,10 @@ dependencies:
       - numpy==2.4.6
       - safetensors==0.8.0
       - scipy==1.17.1
+      - pykdtree==1.4.3
       - scikit-image==0.26.0
       - nibabel==5.5.0
+      - isal==1.9.1
       - pydicom==3.0.2
       - pyjpegls==1.5.1
       - pylibjpeg==2.1.0

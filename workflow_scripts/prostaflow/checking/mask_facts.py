@@ -1,5 +1,6 @@
 """What a reference mask measures, and the signs that it is wrong."""
 
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -46,28 +47,33 @@ def zone_layout(pz: np.ndarray, cg: np.ndarray, spacing_mm: np.ndarray) -> dict[
     }
 
 
-def _gain_if_reversed(image: Volume, gland: np.ndarray) -> float:
+def _gain_if_reversed(image: Volume, mask: np.ndarray) -> float:
     """How much better the outline would follow the image's edges with its slices reversed."""
-    if min(gland.shape) < 2:
-        return 0.0
+    slices, *box = bounding_box(mask)
     pixel_mm = image.spacing_mm[1:].round(4).clip(min=0.1)  # a header in metres must not make the blur endless
-    box = bounding_box(gland)
-    margins = np.ceil(3 * _EDGE_BLUR_MM / pixel_mm).astype(int)
-    window = (
-        box[0],
-        *(slice(max(0, side.start - by), side.stop + by) for side, by in zip(box[1:], margins, strict=True)),
-    )
+    (rows, row_blur, row_slope), (columns, column_blur, column_slope) = map(_filters, box, mask.shape[1:], pixel_mm)
 
     def slopes(planes: np.ndarray) -> np.ndarray:
-        blurred = ndimage.gaussian_filter(planes[window].astype(np.float32), (0, *(_EDGE_BLUR_MM / pixel_mm)))
-        down, across = np.gradient(blurred, *pixel_mm, axis=(1, 2))
-        return np.asarray(down + 1j * across)
+        planes = planes[slices, rows, columns].astype(np.float32)
+        return np.stack([row_slope @ planes @ column_blur.T, row_blur @ planes @ column_slope.T])
 
-    outline = slopes(gland)
+    outline = slopes(mask)
     fits = []
-    for voxels in (image.voxels, image.voxels[::-1]):
-        edges = slopes(voxels)
+    for edges in map(slopes, (image.voxels, image.voxels[::-1])):
+        outline_size, edge_size = (np.sqrt((each**2).sum(axis=0)) + 1e-9 for each in (outline, edges))
         # The squared cosine between the two slopes, which is a half where they have nothing to do with each other.
-        weights = np.abs(outline) * np.sqrt(np.abs(edges))
-        fits.append(float((np.cos(np.angle(edges * outline.conj())) ** 2 * weights).sum() / (weights.sum() or 1)))
+        cosines = (outline * edges).sum(axis=0) / outline_size / edge_size
+        fits.append(float(np.average(cosines**2, weights=outline_size * np.sqrt(edge_size))))
     return fits[1] - fits[0]
+
+
+def _filters(gland: slice, length: int, pixel_mm: float) -> tuple[slice, np.ndarray, np.ndarray]:
+    """A window around the gland, and matrices that give its blurred values and slopes at points a blur apart."""
+    blur_px = max(0.5, _EDGE_BLUR_MM / pixel_mm)
+    window = slice(max(0, gland.start - ceil(3 * blur_px)), min(length, gland.stop + ceil(3 * blur_px)))
+    pixels = np.arange(window.stop - window.start)
+    offsets = pixels - np.linspace(0, pixels[-1], ceil(len(pixels) / max(1, blur_px)))[:, None]
+    blur = np.exp(-((offsets / blur_px) ** 2) / 2) * (np.abs(offsets) <= 4 * blur_px)
+    blur /= blur.sum(axis=1, keepdims=True)
+    slope = blur * (offsets - (blur * offsets).sum(axis=1, keepdims=True)) / blur_px**2 / pixel_mm
+    return window, blur.astype(np.float32), slope.astype(np.float32)

@@ -9,7 +9,7 @@ from prostaflow.imaging.volume import implausible_extent
 
 STOP, LOOK = "stop", "look"
 COLUMNS = ("severity", "cohort", "case", "problem")
-# In 65 real masks this gain is below zero.
+# In 64 real masks this gain is below zero.
 _LIKELY_REVERSED = 0.025
 _CLEARLY_MM = 1.0
 _OR_EXCLUDE = "or list the case under the cohort's `exclude`"

@@ -1,17 +1,19 @@
 """The planes in a DICOM file. An enhanced image or a SEG holds many, each with tags of its own."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 from pydicom import Dataset
 from pydicom.pixels.utils import pixel_array
+from pydicom.tag import Tag
 
 from prostaflow.errors import UserError
 from prostaflow.imaging.volume import Volume, affine_from, require_one_volume
 
 _GEOMETRY_TAGS = ("ImagePositionPatient", "ImageOrientationPatient", "PixelSpacing")
+_tag_named = cache(Tag)  # pydicom first tries each keyword as a number, which takes longer than the look-up
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,8 @@ class Frame:
 
     def tag(self, keyword: str) -> Any:
         """The frame's own value, or else the one that all of the file's frames share."""
-        return next((place.get(keyword) for place in self._places if keyword in place), None)
+        tag = _tag_named(keyword)
+        return next((place[tag].value for place in self._places if tag in place), None)
 
     @cached_property
     def _places(self) -> list[Dataset]:

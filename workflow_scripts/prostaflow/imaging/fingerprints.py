@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from prostaflow.imaging.volume import Volume
+from prostaflow.imaging.volume import Volume, bounding_box, span
 
 _WHOLE_CELLS = np.array([8, 32, 32])
 _GLAND_CELLS, _GLAND_CELL_MM = np.array([8, 32, 32]), np.array([5.0, 2.5, 2.5])
@@ -18,11 +18,13 @@ def fingerprint(image: Volume, gland: np.ndarray) -> np.ndarray:
     so two patients' shared anatomy, which is a few strong edges, counts for little.
     """
     upright = image.in_lps_order()
-    centre = np.argwhere(image.holding(gland).in_lps_order().voxels).mean(axis=0) + 0.5
+    box = bounding_box(gland := image.holding(gland).in_lps_order().voxels)
+    centre = np.array([_middle(gland[box], axis) + box[axis].start for axis in range(3)])
     reach = _GLAND_CELLS * _GLAND_CELL_MM / upright.spacing_mm / 2
     views = [(np.zeros(3), upright.voxels.shape, _WHOLE_CELLS), (centre - reach, centre + reach, _GLAND_CELLS)]
+    rounding = 1e-5 * max(float(upright.voxels.max()), -float(upright.voxels.min()))
     return np.stack(
-        [_signs(upright.voxels, list(map(np.linspace, low, high, cells + 1))) for low, high, cells in views]
+        [_signs(upright.voxels, list(map(np.linspace, low, high, cells + 1)), rounding) for low, high, cells in views]
     )
 
 
@@ -38,22 +40,26 @@ def same_scans(fingerprints: np.ndarray) -> list[tuple[int, int]]:
     return [(first, second) for first, second in np.argwhere(np.triu(similarities(fingerprints) > _SAME_SCAN, 1))]
 
 
-def _signs(voxels: np.ndarray, edges: list[np.ndarray]) -> np.ndarray:
+def _middle(mask: np.ndarray, axis: int) -> float:
+    counts = np.count_nonzero(mask, axis=tuple({0, 1, 2} - {axis}))
+    return float(np.average(np.arange(len(counts)) + 0.5, weights=counts))
+
+
+def _signs(voxels: np.ndarray, edges: list[np.ndarray], rounding: float) -> np.ndarray:
     """Zero for a cell at or past the scan's edge."""
-    cells = voxels
-    for axis in (1, 2, 0):
-        cells = _cell_means(cells, axis, edges[axis])
+    slices, rows, columns = map(_cell_shares, voxels.shape, edges)
+    window = tuple(span(shares.any(axis=0)) for shares in (slices, rows, columns))
+    planes = [rows[:, window[1]] @ plane.astype(np.float32) @ columns[:, window[2]].T for plane in voxels[window]]
+    cells = np.tensordot(slices[:, window[0]], np.reshape(planes, (-1, len(rows), len(columns))), 1)
+    for axis, shares in enumerate((slices, rows, columns)):
+        np.moveaxis(cells, axis, 0)[~shares.any(axis=1)] = np.nan
     inner = cells[:, 1:-1, 1:-1]
     detail = 4 * inner - (cells[:, :-2, 1:-1] + cells[:, 2:, 1:-1] + cells[:, 1:-1, :-2] + cells[:, 1:-1, 2:])
-    rounding = 1e-6 * (float(voxels.max()) - float(voxels.min()))
     return np.select([detail > rounding, detail < -rounding], [1, -1]).astype(np.int8).ravel()
 
 
-def _cell_means(values: np.ndarray, axis: int, edges: np.ndarray) -> np.ndarray:
-    """Voxels are shared by the fraction that lies in each cell. A cell whose middle is outside is NaN."""
-    values = np.moveaxis(values, axis, 0)
-    within = np.clip(edges, 0, len(values))
-    voxel = np.minimum(within.astype(int), len(values) - 1)
-    integral = values.cumsum(axis=0, dtype=float)[voxel] - values[voxel] * (voxel + 1 - within)[:, None, None]
-    lengths = np.where(np.diff(within) > np.diff(edges) / 2, np.diff(within), np.nan)
-    return np.asarray(np.moveaxis(np.diff(integral, axis=0) / lengths[:, None, None], 0, axis))
+def _cell_shares(length: int, edges: np.ndarray) -> np.ndarray:
+    """Each voxel's weight in each cell's mean, by the fraction that lies there. A cell mostly outside has none."""
+    overlaps = np.diff(np.clip(edges[:, None] - np.arange(length), 0, 1), axis=0)
+    inside = overlaps.sum(axis=1, keepdims=True)
+    return np.asarray(overlaps / np.where(inside > np.diff(edges)[:, None] / 2, inside, np.inf), np.float32)

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from prostaflow.errors import UserError
 from prostaflow.imaging.settings import Preparation
-from prostaflow.imaging.volume import Volume, implausible_extent
+from prostaflow.imaging.volume import Volume, implausible_extent, span
 
 _GLAND_MARGIN = 1.15
 _SAME_SLICE_DISTANCE = 1.15
@@ -141,8 +141,16 @@ def _weights(start: float, step: float, count: int, length: int, interpolation: 
 
 
 def _resampled(planes: np.ndarray, rows: sparse.csr_array, columns: sparse.csr_array) -> np.ndarray:
-    # Sparse products use no BLAS, so the bytes do not depend on the thread count.
-    return np.stack([(columns @ (rows @ plane.astype(np.float32)).T).T for plane in planes])
+    resampled = np.zeros((len(planes), rows.shape[0], columns.shape[0]), np.float32)
+    # A frame may be a small part of the scan, and many of a mask's planes are empty.
+    down, across = (span(np.diff(weights.indptr) > 0) for weights in (rows, columns))
+    rows, columns = rows[down], columns[across]
+    for index in np.flatnonzero(planes.any(axis=(1, 2))):
+        plane = planes[index].astype(np.float32)
+        # Sparse products use no BLAS, so the bytes do not depend on the thread count. Only small arrays are transposed.
+        is_growing = rows.shape[0] > len(plane)
+        resampled[index, down, across] = rows @ (columns @ plane.T).T if is_growing else (columns @ (rows @ plane).T).T
+    return resampled
 
 
 def _across(weights: sparse.csr_array, planes: np.ndarray) -> np.ndarray:

@@ -1,27 +1,18 @@
 """MetaImage and NRRD through SimpleITK, behind checks for what it would misread silently."""
 
-import threading
-import zlib
 from math import prod
 from pathlib import Path
 
 import numpy as np
 import SimpleITK as sitk
+from isal import isal_zlib
 
 from prostaflow.errors import UserError
 from prostaflow.imaging.sources import NRRD_SUFFIXES, read_text_header, require_data_file
 from prostaflow.imaging.volume import Volume, affine_from, require_one_volume
 
-# ITK sets up its readers on first use, and its MetaImage parser has global state.
-_ONE_AT_A_TIME = threading.Lock()
-
 
 def read_itk(path: Path, channel: int | None = None) -> Volume:
-    with _ONE_AT_A_TIME:
-        return _read(path, channel)
-
-
-def _read(path: Path, channel: int | None) -> Volume:
     fields, header_bytes = read_text_header(path)
     data = require_data_file(path, fields)
     is_nrrd = path.suffix.lower() in NRRD_SUFFIXES
@@ -72,10 +63,10 @@ def _require_length(data: Path, start: int, fields: dict[str, str], expected_byt
         raise UserError("its voxels are stored in a way whose length cannot be checked. Save it as raw or gzip data.")
     found_bytes = data.stat().st_size - start - skipped
     if encoding != "raw" or fields.get("compresseddata", "").lower() == "true":
-        inflater = zlib.decompressobj(wbits=zlib.MAX_WBITS | 32)
+        inflater = isal_zlib.decompressobj(wbits=isal_zlib.MAX_WBITS | 32)
         try:
             found_bytes = len(inflater.decompress(data.read_bytes()[start + skipped :], expected_bytes + 1))
-        except zlib.error as error:
+        except isal_zlib.error as error:
             raise UserError(f"the compressed voxels in {data.name} are damaged. Copy it again.") from error
     if found_bytes != expected_bytes:
         raise UserError(

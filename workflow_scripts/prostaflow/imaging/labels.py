@@ -21,7 +21,10 @@ def region_of(mask: np.ndarray, region: str) -> np.ndarray:
 
 
 def zone_labels(gland: np.ndarray, cg: np.ndarray) -> np.ndarray:
-    return np.select([cg, gland], [REGIONS["zones"]["cg"], REGIONS["zones"]["pz"]]).astype(np.uint8)
+    labels = np.zeros(gland.shape, np.uint8)
+    for zone, region in (("pz", gland), ("cg", cg)):
+        np.copyto(labels, REGIONS["zones"][zone], where=region)
+    return labels
 
 
 def region_named(text: str) -> str | None:

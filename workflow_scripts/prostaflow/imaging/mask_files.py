@@ -10,7 +10,7 @@ from prostaflow.errors import UserError
 from prostaflow.imaging.placing import OtherGridError, on_grid
 from prostaflow.imaging.reading import checked, read_volume, refusals_naming
 from prostaflow.imaging.sources import is_volume_file
-from prostaflow.imaging.volume import Volume
+from prostaflow.imaging.volume import Volume, bounding_box
 
 _NEAR_INTEGER = 1e-3
 _MAX_LABELS = 64
@@ -102,7 +102,8 @@ def _whole_numbers(mask: Volume) -> Volume:
 
 
 def _split(voxels: np.ndarray) -> MaskFile:
-    values = np.unique(voxels[voxels != 0]).tolist()
+    labelled = voxels[bounding_box(voxels != 0)]
+    values = np.unique(labelled[labelled != 0]).tolist()
     if len(values) > _MAX_LABELS:
         raise UserError(f"it holds {len(values):,} different values, so it is a scan and not a mask. Check the path.")
     return MaskFile({value: voxels == value for value in values})

@@ -1,6 +1,5 @@
-"""NIfTI in and out. The same volume always gives the same bytes."""
+"""NIfTI in and out. On one kind of processor, the same volume always gives the same bytes."""
 
-import gzip
 import io
 from math import prod
 from pathlib import Path
@@ -8,7 +7,9 @@ from typing import cast
 
 import nibabel
 import numpy as np
+from isal import igzip
 from nibabel.arrayproxy import ArrayProxy
+from nibabel.volumeutils import apply_read_scaling
 
 from prostaflow.errors import UserError
 from prostaflow.imaging.volume import Volume, require_one_volume
@@ -16,10 +17,12 @@ from prostaflow.imaging.volume import Volume, require_one_volume
 _SWAP_RAS_LPS = np.diag([-1.0, -1.0, 1.0, 1.0])
 _REVERSE_AXES = [2, 1, 0, 3]
 _MM_PER_UNIT = {"meter": 1000.0, "micron": 0.001}
+# At ISA-L's levels 1 and 2 the bytes now and then depend on a memory address.
+_MASK_LEVEL, _SCAN_LEVEL = 0, 3
 
 
 def read_nifti(path: Path, channel: int | None = None) -> Volume:
-    with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
+    with (igzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
         image = nibabel.load(path)
         if not isinstance(image, nibabel.Nifti1Image):
             raise UserError("it is not a NIfTI volume. Export it again.")
@@ -29,7 +32,8 @@ def read_nifti(path: Path, channel: int | None = None) -> Volume:
                 "its header gives no orientation (neither sform nor qform). Convert it again from the scan."
             )
         # Reading to the end checks gzip's checksum, which nibabel stops short of.
-        expected_bytes = cast(ArrayProxy, image.dataobj).offset + prod(image.shape) * image.get_data_dtype().itemsize
+        proxy = cast(ArrayProxy, image.dataobj)
+        expected_bytes = proxy.offset + prod(image.shape) * image.get_data_dtype().itemsize
         content = file.read(expected_bytes + 1)
     if len(content) != expected_bytes:
         raise UserError(f"its length does not fit its header ({expected_bytes:,} bytes expected). Copy it again.")
@@ -37,7 +41,8 @@ def read_nifti(path: Path, channel: int | None = None) -> Volume:
     stored = type(image.header).from_fileobj(io.BytesIO(content), check=False)
     if not image.header["sform_code"] and not stored["pixdim"][1:4].all():
         raise UserError("its header gives no voxel spacing. Convert it again from the scan.")
-    voxels = np.asanyarray(type(image).from_stream(io.BytesIO(content)).dataobj)
+    stored_voxels = np.ndarray(image.shape, image.get_data_dtype(), content, proxy.offset, order="F")
+    voxels = apply_read_scaling(stored_voxels, proxy.slope, proxy.inter)
     voxels = voxels.reshape(*image.shape[:3], -1)[..., channel or 0]
     affine = (_SWAP_RAS_LPS @ image.affine)[:, _REVERSE_AXES]
     affine[:3] *= _MM_PER_UNIT.get(image.header.get_xyzt_units()[0], 1.0)
@@ -56,4 +61,5 @@ def write_nifti(volume: Volume, path: Path) -> None:
     image.set_qform(affine, code="scanner")
     image.header.set_xyzt_units("mm")
     content = image.to_bytes()
-    path.write_bytes(gzip.compress(content, compresslevel=1, mtime=0) if path.suffix == ".gz" else content)
+    level = _MASK_LEVEL if volume.voxels.itemsize == 1 else _SCAN_LEVEL
+    path.write_bytes(igzip.compress(content, level, mtime=0) if path.suffix == ".gz" else content)

@@ -7,6 +7,7 @@ from scipy import ndimage
 
 from prostaflow.imaging.labels import zone_labels
 from prostaflow.imaging.settings import Postprocessing
+from prostaflow.imaging.volume import bounding_box
 
 _SMALL_GLAND_ML, _WIDEST_GLAND_MM = 20, 110
 
@@ -15,18 +16,21 @@ def to_mask(
     probability: np.ndarray, gland: np.ndarray | None, spacing_mm: np.ndarray, settings: Postprocessing
 ) -> np.ndarray:
     """The gland; or, where the gland is given, CG and PZ that partition it exactly."""
-    region = probability > settings.threshold
-    allowed = np.ones_like(region) if gland is None else gland
-    region &= allowed
-    for index in np.flatnonzero(region.any(axis=(1, 2))):
+    found = probability > settings.threshold
+    if gland is not None:
+        found &= gland
+    # The work is done on a view of the little that was found.
+    region = found[box := bounding_box(found)]
+    for index, plane in enumerate(region, box[0].start):
+        allowed = np.ones(found.shape[1:], bool) if gland is None else gland[index]
         if settings.fill_holes:
-            region[index] = ndimage.binary_fill_holes(region[index]) & allowed[index]
+            plane[:] = ndimage.binary_fill_holes(plane) & allowed[box[1:]]
         if settings.min_gland_fraction:
-            components, sizes = _components(region[index])
-            region[index] &= (sizes >= floor(allowed[index].sum() * settings.min_gland_fraction))[components]
+            components, sizes = _components(plane)
+            plane &= (sizes >= floor(np.count_nonzero(allowed) * settings.min_gland_fraction))[components]
     if settings.one_component and region.any():
-        region = _likeliest_component(region, probability, spacing_mm, settings.threshold)
-    return region.astype(np.uint8) if gland is None else zone_labels(gland, region)
+        region[:] = _likeliest_component(region, probability[box], spacing_mm, settings.threshold)
+    return found.view(np.uint8) if gland is None else zone_labels(gland, found)
 
 
 def _likeliest_component(
@@ -46,4 +50,4 @@ def _likeliest_component(
 
 def _components(region: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     components, _ = ndimage.label(region)
-    return components, np.bincount(components.ravel())
+    return components, np.bincount(components[region], minlength=1)

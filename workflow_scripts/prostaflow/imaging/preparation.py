@@ -19,7 +19,7 @@ def network_inputs(
 ) -> dict[str, np.ndarray]:
     """`image` holds the channels with MR intensities; `hints` holds those made from the given gland."""
     slices = frame.slices
-    coverage = frame.sample(np.ones(image.shape, bool))
+    coverage = frame.sample(np.broadcast_to(True, image.shape))
     inside = coverage if gland is None else frame.sample(gland)
     planes = frame.sample(image)
     if settings.clahe:

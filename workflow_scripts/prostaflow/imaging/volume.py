@@ -123,10 +123,17 @@ def require_one_volume(size: tuple[int, ...], channel: int | None = None) -> Non
         raise UserError(f"its header claims {shown} voxels, past the limit of {MAX_VOXELS:,}. Check or crop the file.")
 
 
-def bounding_box(mask: np.ndarray) -> tuple[slice, ...]:
-    """Of a 3D mask that is not empty."""
-    used = (np.flatnonzero(mask.any(axis=others)) for others in ((1, 2), (0, 2), (0, 1)))
-    return tuple(slice(indices[0], indices[-1] + 1) for indices in used)
+def bounding_box(*masks: np.ndarray) -> tuple[slice, ...]:
+    """Around 3D masks on one grid."""
+    slices = span(np.any([mask.any(axis=(1, 2)) for mask in masks], axis=0))
+    shadow = np.any([mask[slices].any(axis=0) for mask in masks], axis=0)
+    return slices, span(shadow.any(axis=1)), span(shadow.any(axis=0))
+
+
+def span(is_used: np.ndarray) -> slice:
+    """From the first True to the last; empty if there is none."""
+    used = np.flatnonzero(is_used).tolist() or [0, -1]
+    return slice(used[0], used[-1] + 1)
 
 
 def implausible_extent(extent_mm: np.ndarray) -> str | None:

@@ -36,9 +36,9 @@ class BatchMaker:
         self._case_starts = np.cumsum([0, *(lengths or [len(slices)])])
         self._intensities = IntensityChanger(ops, np.tile(np.arange(channels) < image_channels, stack), side, settings)
         # Past a scan's edge there is neither image nor region, and that counts in the loss.
-        self._is_erasable = self._send(np.tile(np.arange(channels) < channels - 1, stack))
+        self._is_erasable = self._ops.send(np.tile(np.arange(channels) < channels - 1, stack))
         offsets = np.arange(side) - (side - 1) / 2
-        self._down, self._across = self._send(offsets[:, None, None]), self._send(offsets[:, None])
+        self._down, self._across = self._ops.send(offsets[:, None, None]), self._ops.send(offsets[:, None])
 
     def make(self, chosen: np.ndarray, random: np.random.Generator) -> tuple[Tensor, Tensor]:
         """The inputs and the target for a stack around each chosen slice."""
@@ -54,9 +54,6 @@ class BatchMaker:
         )
         batch = self._ops.reshape(stacks, (-1, side, side, channels))
         return batch[..., :-TARGET_CHANNELS], batch[..., -TARGET_CHANNELS:]
-
-    def _send(self, values: np.ndarray) -> Tensor:
-        return self._ops.from_numpy(values.astype(np.float32))
 
     def _stacks(self, chosen: np.ndarray, random: np.random.Generator) -> np.ndarray:
         """Slices' numbers as [stack, slice]. A stack stays within its case, and repeats the ends of a short one."""
@@ -85,13 +82,13 @@ class BatchMaker:
             near = (self._size - 1) / 2 + random.uniform(-1, 1, centre.shape) * _NEAR_THE_MIDDLE * self._side
             centre = np.where(random.random(count) < settings.focus, near, centre)
         if settings.swell:
-            strength = self._send(random.uniform(-0.3, 1, (count, 1, 1, 1)) * settings.swell)
+            strength = self._ops.send(random.uniform(-0.3, 1, (count, 1, 1, 1)) * settings.swell)
             outwards = self._ops.clip((down**2 + across**2) * (2 / self._side) ** 2, 0, 1)
             down, across = (offset * (1 + strength * (1.4 * outwards - 1)) for offset in (down, across))
-        terms = self._send(np.concatenate([linear, centre], axis=1)[..., None, None, None])
+        terms = self._ops.send(np.concatenate([linear, centre], axis=1)[..., None, None, None])
         places = [terms[axis, 0] * down + terms[axis, 1] * across + terms[axis, 2] for axis in range(2)]
         if settings.bend:
-            bends = self._send(random.uniform(-1, 1, (2, 3, count, 1, 1, 1)) * settings.bend * 4 / self._side)
+            bends = self._ops.send(random.uniform(-1, 1, (2, 3, count, 1, 1, 1)) * settings.bend * 4 / self._side)
             for axis in range(2):
                 places[axis] += down * (bends[axis, 0] * down + bends[axis, 1] * across) + bends[axis, 2] * across**2
         return places
@@ -103,7 +100,7 @@ class BatchMaker:
         )
         pixels = np.arange(self._side)
         rows, columns = ((pixels < low) | (pixels[::-1] < high) for low, high in (widths[:2], widths[2:]))
-        return self._send((rows[:, :, None] | columns[:, None])[..., None])
+        return self._ops.send((rows[:, :, None] | columns[:, None])[..., None])
 
     def _sampled(self, stacks: np.ndarray, row: Tensor, column: Tensor) -> Tensor:
         """Bilinear; past the frame's edge the edge repeats. A stack's slices come as channels, which is far faster."""

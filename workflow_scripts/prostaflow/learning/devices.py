@@ -1,18 +1,16 @@
 """Threads, device, precision and determinism for each backend."""
 
-import ctypes
 import os
-import platform
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from prostaflow.allocator import keep_freed_memory
 from prostaflow.errors import UserError
 from prostaflow.learning.settings import Network
 
 _FIRST_WITH_BFLOAT16 = 8  # CUDA compute capability
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 @dataclass(frozen=True)
@@ -22,20 +20,13 @@ class Device:
 
 
 def set_up_device(network: Network) -> Device:
-    _keep_freed_memory()
+    keep_freed_memory()
     # Imported by name, so that a key covers only the backend in use.
     gpu = {"tensorflow": _tensorflow, "torch": _torch, "jax": _jax}[network.backend](import_module(network.backend))
     if gpu is None:
         _refuse_unused_gpu(network.backend)
     name, has_bfloat16 = (gpu[0], gpu[1] >= _FIRST_WITH_BFLOAT16) if gpu else ("cpu", _cpu_has_bfloat16())
     return Device(name, "bfloat16" if network.precision == "mixed" and has_bfloat16 else "float32")
-
-
-def _keep_freed_memory() -> None:
-    """glibc hands large arrays back to the system at every step, and getting them again takes a tenth of the time."""
-    if platform.libc_ver()[0] == "glibc":
-        for parameter, size in ((_M_TRIM_THRESHOLD, 2**30), (_M_MMAP_THRESHOLD, 2**25)):
-            ctypes.CDLL(None).mallopt(parameter, size)
 
 
 def _thread_count() -> int:

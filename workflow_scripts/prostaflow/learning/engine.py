@@ -33,6 +33,9 @@ class ArrayOps:
     sigmoid: Callable[[Tensor], Tensor]
     sum: Callable[[Tensor, tuple[int, ...]], Tensor]
 
+    def send(self, values: np.ndarray) -> Tensor:
+        return self.from_numpy(values.astype(np.float32))
+
 
 class Engine(Protocol):
     """A network in one framework. Batches are [slice, row, column, channel]."""

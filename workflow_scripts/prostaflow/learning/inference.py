@@ -11,6 +11,10 @@ from prostaflow.learning.engine import Engine
 _BATCH_SIZE = 8
 
 
+def channel_count(arrays: Mapping[str, np.ndarray]) -> int:
+    return int(arrays["image"].shape[-1] + arrays["hints"].shape[-1])
+
+
 def predict_arrays(engine: Engine, arrays: Mapping[str, np.ndarray], settings: Mapping[str, Any]) -> np.ndarray:
     """A prepared scan's probabilities, in the precision that a study stores."""
     inputs, network = np.concatenate([arrays["image"], arrays["hints"]], axis=-1), settings["network"]
@@ -19,7 +23,9 @@ def predict_arrays(engine: Engine, arrays: Mapping[str, np.ndarray], settings: M
         predict_slices(engine, inputs[view], settings["test_side"], 2 ** network["depth"], network["stack"] > 1)[view]
         for view in views
     ]
-    return np.asarray(np.mean(probabilities, axis=0), np.float16)
+    mean = np.mean(probabilities, axis=0)
+    # Rounding smaller numbers to half precision is very slow.
+    return np.asarray(mean * (mean >= np.finfo(np.float16).smallest_normal), np.float16)
 
 
 def predict_slices(

@@ -14,16 +14,16 @@ class IntensityChanger:
 
     def __init__(self, ops: ArrayOps, is_image: np.ndarray, side: int, settings: Augmentation) -> None:
         self._ops, self._side, self._settings = ops, side, settings
-        self._is_image = self._send(is_image)
+        self._is_image = self._ops.send(is_image)
         offsets = (np.arange(side) - (side - 1) / 2) * 2 / side
-        self._y, self._x = self._send(offsets[None, :, None, None]), self._send(offsets[None, None, :, None])
+        self._y, self._x = self._ops.send(offsets[None, :, None, None]), self._ops.send(offsets[None, None, :, None])
 
     def changed(self, batch: Tensor, count: int, random: np.random.Generator) -> Tensor:
         """`batch` is [stack, row, column, each channel of each slice], with `count` stacks."""
         ops, settings, y, x = self._ops, self._settings, self._y, self._x
 
         def drawn(low: float, high: float, terms: int = 1) -> Tensor:
-            return self._send(random.uniform(low, high, (terms, count, 1, 1, 1)))
+            return self._ops.send(random.uniform(low, high, (terms, count, 1, 1, 1)))
 
         if settings.contrast:
             wave = ops.sin(batch * drawn(0.7, 2)[0] + drawn(0, 2 * np.pi)[0])
@@ -41,11 +41,8 @@ class IntensityChanger:
             spot = ops.exp(-distance) * drawn(-settings.coil, settings.coil)[0]
             gain, offset = gain + spot, offset + _BLACK * (1 - ops.exp(spot))
         if settings.noise:
-            grain = self._send(random.standard_normal((count, self._side, self._side, 1), np.float32))
+            grain = self._ops.send(random.standard_normal((count, self._side, self._side, 1), np.float32))
             offset = offset + grain * drawn(0, 1)[0] ** 2 * settings.noise
         if settings.bias_field or settings.coil or settings.noise:
             batch = batch + (batch * (ops.exp(gain) - 1) + offset) * self._is_image
         return batch
-
-    def _send(self, values: np.ndarray) -> Tensor:
-        return self._ops.from_numpy(values.astype(np.float32))

@@ -28,18 +28,21 @@ class TorchLikeOptimiser(keras.optimizers.Optimizer):  # type: ignore[misc]
             self._second = [self.add_variable_from_reference(variable, "second") for variable in variables]
 
     def update_step(self, gradient: Tensor, variable: Any, learning_rate: Tensor) -> None:
-        kind, momentum = self._training.optimiser, self._training.momentum
+        kind, momentum, decay = self._training.optimiser, self._training.momentum, self._training.weight_decay
         index = self._get_variable_index(variable)
-        decay = ops.multiply(variable, self._training.weight_decay)
-        if kind != "adamw":
-            gradient = gradient + decay
-        first = ops.multiply(self._first[index], momentum) + gradient * (1.0 if kind == "sgd" else 1 - momentum)
+        # Each pass over the weights counts, so scalars are folded together first.
+        if decay and kind == "adamw":
+            self.assign(variable, ops.multiply(variable, 1 - learning_rate * decay))
+        elif decay:
+            gradient = gradient + ops.multiply(variable, decay)
+        first = ops.multiply(self._first[index], momentum) + (gradient if kind == "sgd" else gradient * (1 - momentum))
         self.assign(self._first[index], first)
-        change = first
-        if kind != "sgd":
-            second = ops.multiply(self._second[index], _BETA_2) + ops.square(gradient) * (1 - _BETA_2)
-            self.assign(self._second[index], second)
-            step = ops.cast(self.iterations + 1, "float32")
-            scale = ops.sqrt(second / (1 - ops.power(_BETA_2, step))) + _EPSILON
-            change = first / (1 - ops.power(momentum, step)) / scale
-        self.assign_sub(variable, ops.multiply(learning_rate, change + decay if kind == "adamw" else change))
+        if kind == "sgd":
+            self.assign_sub(variable, ops.multiply(first, learning_rate))
+            return
+        second = ops.multiply(self._second[index], _BETA_2) + ops.square(gradient) * (1 - _BETA_2)
+        self.assign(self._second[index], second)
+        step = ops.cast(self.iterations + 1, "float32")
+        correction = ops.sqrt(1 - ops.power(_BETA_2, step))
+        rate = ops.multiply(learning_rate, correction / (1 - ops.power(momentum, step)))
+        self.assign_sub(variable, first / (ops.sqrt(second) + _EPSILON * correction) * rate)

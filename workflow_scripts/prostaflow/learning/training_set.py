@@ -30,13 +30,24 @@ def gather(cases: Iterable[Mapping[str, np.ndarray]], which: str, window_px: int
         is_near = np.convolve(is_labelled, np.ones(2 * _NEAR_SLICES + 1))[_NEAR_SLICES:-_NEAR_SLICES] > 0
         times = {"all": 1, "labelled": is_labelled, "near": np.where(is_near, _NEAR_VISITS, 1)}[which]
         visits.append(case["repeats"] * times)
-    slices = np.concatenate(parts)
+    lengths, slices = list(map(len, parts)), _drained(parts)
     if not slices[..., -TARGET_CHANNELS].any():
         raise RepeatableError(
             "no training slice shows the region. Check the cohort's `labels` and the model's `frame`."
         )
     pool = np.repeat(np.arange(len(slices)), np.concatenate(visits))
-    return TrainingSet(slices, list(map(len, parts)), case["image"].shape[-1], pool)
+    return TrainingSet(slices, lengths, case["image"].shape[-1], pool)
+
+
+def _drained(parts: list[np.ndarray]) -> np.ndarray:
+    """Joined without holding them twice, as a new array takes up memory only where it has been written."""
+    end = sum(map(len, parts))
+    joined = np.empty((end, *parts[0].shape[1:]), parts[0].dtype)
+    while parts:
+        part = parts.pop()
+        joined[end - len(part) : end] = part
+        end -= len(part)
+    return joined
 
 
 def _around_region(case: np.ndarray, side: int) -> np.ndarray:

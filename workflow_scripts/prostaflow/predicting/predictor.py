@@ -73,11 +73,13 @@ def _segment(
         view = View(image, gland, preparation)
         return view, view.inputs()
 
-    total, alone = np.zeros((), np.float32), []
+    total, alone = None, []
     for network in networks:
         view, inputs = seen(network.preparation)
         restored = view.restored(network.predict(inputs))
-        total = total + restored
         if len(networks) > 1:
             alone.append(view.mask(restored, network.postprocessing).voxels)
-    return view.mask(total / len(networks), network.postprocessing).voxels, alone
+        total = restored if total is None else np.add(total, restored, out=total)
+    assert total is not None
+    total /= len(networks)
+    return view.mask(total, network.postprocessing).voxels, alone

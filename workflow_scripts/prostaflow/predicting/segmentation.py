@@ -57,7 +57,8 @@ class Segmentation:
         found = {}
         for task, masks in self.folds.items():
             for region in SCORED_REGIONS[task] if masks else ():
-                pairs = combinations((region_of(mask, region) for mask in masks), 2)
+                box = bounding_box(*masks)
+                pairs = combinations((region_of(mask[box], region) for mask in masks), 2)
                 found[region] = fmean(100 - dsc_pct(a, b) if a.any() or b.any() else 0 for a, b in pairs)
         return found
 

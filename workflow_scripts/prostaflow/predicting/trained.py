@@ -11,7 +11,7 @@ from safetensors.numpy import load_file
 from prostaflow.errors import UserError
 from prostaflow.imaging.settings import Postprocessing, Preparation
 from prostaflow.learning.engine import Engine, open_engine
-from prostaflow.learning.inference import predict_arrays
+from prostaflow.learning.inference import channel_count, predict_arrays
 from prostaflow.learning.model_files import DESCRIPTION, FORMAT, GLAND_WEIGHTS, WEIGHTS
 from prostaflow.learning.recipes import RECIPES
 from prostaflow.learning.settings import Network
@@ -31,7 +31,7 @@ class TrainedNetwork:
 
     def predict(self, arrays: dict[str, np.ndarray]) -> np.ndarray:
         if self._engine is None:
-            engine = open_engine(self._settings, arrays["image"].shape[-1] + arrays["hints"].shape[-1])
+            engine = open_engine(self._settings, channel_count(arrays))
             try:
                 engine.load(self._weights)
             except (KeyError, RuntimeError, ValueError) as error:

@@ -1,5 +1,8 @@
 """The metrics' column names."""
 
+from collections.abc import Mapping
+from typing import Any
+
 IDENTITY = ("model", "setup", "fold", "cohort", "case", "patient")
 HEADLINE_METRICS = ("dsc_pct", "hd_mm", "hd95_mm", "assd_mm", "ravd_pct")
 REGION_METRICS = (*HEADLINE_METRICS, "rvd_pct")
@@ -12,3 +15,8 @@ METRICS = (
     "promise12_score",
 )
 STATISTICS = tuple(f"{metric}{over}_{part}" for metric in METRICS for over in ("", "_fold") for part in ("mean", "sd"))
+
+
+def case_key(row: Mapping[str, Any]) -> str:
+    """A row's case by its name within the study."""
+    return f"{row['cohort']}/{row['case']}"

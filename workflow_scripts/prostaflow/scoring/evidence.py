@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from prostaflow.scoring.columns import HEADLINE_METRICS
+from prostaflow.scoring.columns import HEADLINE_METRICS, case_key
 from prostaflow.scoring.statistics import friedman, mean_interval, paired_tests
 from prostaflow.scoring.summary import Row, by_patient, grouped
 
@@ -43,7 +43,7 @@ def _groups(
 ) -> Iterator[tuple[tuple[str, ...], list[Row], Sequence[str]]]:
     for (setup,), rows in grouped(cases, "setup").items():
         # An id belongs to its table, and one scan may be in two cohorts, so patients are told by their numbers here.
-        numbered: list[Row] = [{**row, "patient": patient_of[f"{row['cohort']}/{row['case']}"]} for row in rows]
+        numbered: list[Row] = [{**row, "patient": patient_of[case_key(row)]} for row in rows]
         yield (setup, OVERALL, OVERALL), numbered, ("dsc_pct",)
         for names, its_rows in grouped(rows, "setup", "cohort", "region").items():
             yield names, its_rows, HEADLINE_METRICS

@@ -4,7 +4,7 @@ from math import nan
 from typing import Any
 
 import numpy as np
-from scipy.spatial import KDTree
+from pykdtree.kdtree import KDTree
 
 from prostaflow.imaging.volume import bounding_box
 from prostaflow.scoring.columns import REGION_METRICS
@@ -12,6 +12,8 @@ from prostaflow.scoring.columns import REGION_METRICS
 
 def score_region(prediction: np.ndarray, reference: np.ndarray, spacing_mm: np.ndarray) -> dict[str, Any]:
     """Boolean masks on one grid. `status` is `ok`, `empty_prediction` (a failure) or `empty_reference` (not scored)."""
+    diagonal_mm, box = np.linalg.norm(spacing_mm * reference.shape), bounding_box(prediction, reference)
+    prediction, reference = prediction[box], reference[box]
     predicted, true = np.count_nonzero(prediction), np.count_nonzero(reference)
     voxel_ml = float(np.prod(spacing_mm)) / 1000
     volumes = {"predicted_ml": predicted * voxel_ml, "reference_ml": true * voxel_ml}
@@ -21,7 +23,7 @@ def score_region(prediction: np.ndarray, reference: np.ndarray, spacing_mm: np.n
         distances = boundary_distances_mm(prediction, reference, spacing_mm)
     else:
         # The worst possible distance, so that giving up never improves a mean.
-        distances = [np.array([np.linalg.norm(spacing_mm * reference.shape)])]
+        distances = [np.array([diagonal_mm])]
     difference_pct = 100 * (predicted / true - 1)
     return {
         "status": "ok" if predicted else "empty_prediction",
@@ -48,10 +50,17 @@ def slice_dsc_pct(prediction: np.ndarray, reference: np.ndarray) -> float:
 
 def boundary_distances_mm(first: np.ndarray, second: np.ndarray, spacing_mm: np.ndarray) -> list[np.ndarray]:
     """From each boundary voxel of one mask to the nearest of the other, in both directions."""
-    box = bounding_box(first | second)
-    points = [np.argwhere(_boundary(mask[box])) * spacing_mm for mask in (first, second)]
-    trees = [KDTree(each, balanced_tree=False) for each in points]
-    return [np.asarray(trees[1].query(points[0])[0]), np.asarray(trees[0].query(points[1])[0])]
+    boundaries = _boundary(first), _boundary(second)
+    voxels = [np.flatnonzero(boundary) for boundary in boundaries]
+    points = [np.column_stack(np.unravel_index(each, boundaries[0].shape)) * spacing_mm for each in voxels]
+    directed = []
+    for own, other in ((0, 1), (1, 0)):
+        is_apart = ~boundaries[other].ravel()[voxels[own]]
+        distances = np.zeros(len(is_apart))
+        if is_apart.any():
+            distances[is_apart] = KDTree(points[other]).query(points[own][is_apart])[0]
+        directed.append(distances)
+    return directed
 
 
 def _boundary(mask: np.ndarray) -> np.ndarray:

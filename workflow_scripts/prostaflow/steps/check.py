@@ -12,6 +12,7 @@ from prostaflow.checking.problems import COLUMNS, LOOK, cohort_problems, problem
 from prostaflow.imaging.fingerprints import same_scans
 from prostaflow.report.csv_files import write_csv
 from prostaflow.report.sheets import GLAND_KEY, ZONE_KEY, Tile, write_sheet
+from prostaflow.scoring.columns import case_key
 
 
 def run(inputs: dict[str, Path], settings: dict[str, Any], out: Path) -> None:
@@ -31,18 +32,14 @@ def run(inputs: dict[str, Path], settings: dict[str, Any], out: Path) -> None:
     fingerprints = np.stack([np.load(inputs[f"fingerprint.npy/{number}"]) for number in range(len(cases))])
     twins = [(cases[first], cases[second]) for first, second in same_scans(fingerprints)]
     for first, second in twins:
-        text = f"the same scan as {_key(first)}. Neither trains a model that is tested on the other."
+        text = f"the same scan as {case_key(first)}. Neither trains a model that is tested on the other."
         if first["patient"] != second["patient"] and first["cohort"] == second["cohort"]:
             text += " Give both one `patient`, or exclude one, so that the scan counts once."
         problems.append(problem(LOOK, second["cohort"], second["case"], text))
-    pairs = [{"first": _key(first), "second": _key(second)} for first, second in twins]
+    pairs = [{"first": case_key(first), "second": case_key(second)} for first, second in twins]
     write_csv(folder / "shared_scans.csv", pairs, columns=("first", "second"))
     write_csv(folder / "problems.csv", problems, columns=COLUMNS)
     write_csv(folder / "cases.csv", list(map(_measurements, cases)))
-
-
-def _key(case: dict[str, Any]) -> str:
-    return f"{case['cohort']}/{case['case']}"
 
 
 def _measurements(case: dict[str, Any]) -> dict[str, Any]:

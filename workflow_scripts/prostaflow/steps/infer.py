@@ -8,13 +8,13 @@ from typing import Any
 from safetensors.numpy import load_file
 
 from prostaflow.learning.engine import Engine, open_engine
-from prostaflow.learning.inference import predict_arrays
+from prostaflow.learning.inference import channel_count, predict_arrays
 from prostaflow.steps.array_files import write_array
 
 
 def run(inputs: dict[str, Path], settings: dict[str, Any], out: Path) -> dict[str, str]:
     arrays = load_file(inputs["inputs"])
-    engine = _loaded(inputs["weights"], json.dumps(settings), arrays["image"].shape[-1] + arrays["hints"].shape[-1])
+    engine = _loaded(inputs["weights"], json.dumps(settings), channel_count(arrays))
     write_array(out / "probability.npy", predict_arrays(engine, arrays, settings))
     return {"device": engine.device.name, "precision": engine.device.precision}
 

@@ -14,7 +14,7 @@ from prostaflow.report.csv_files import read_csv, write_csv
 from prostaflow.report.gallery import choose_examples, figure_for_page, strips
 from prostaflow.report.methods import methods
 from prostaflow.report.tables import Bold, Table, caveats
-from prostaflow.scoring.columns import METRICS, STATISTICS
+from prostaflow.scoring.columns import METRICS, STATISTICS, case_key
 from prostaflow.scoring.evidence import weigh
 from prostaflow.store.files import digest_file
 from prostaflow.study.roles import left_out_notes
@@ -71,7 +71,7 @@ def _examples(inputs: dict[str, Path], cases: list[dict[str, Any]], answer: Answ
     for example in choose_examples(
         [row for row in cases if (row["model"], row["setup"]) == (answer.model, answer.setup)]
     ):
-        key = f"{example.case['cohort']}/{example.case['case']}"
+        key = case_key(example.case)
         if prediction := inputs.get(f"prediction/{answer.model}/{answer.setup}/{key}"):
             image = read_nifti(inputs[f"image/{key}"]) if f"image/{key}" in inputs else None
             examples.append(vars(example) | strips(read_nifti(inputs[f"mask/{key}"]), read_nifti(prediction), image))

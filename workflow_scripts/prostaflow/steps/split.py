@@ -8,6 +8,7 @@ from typing import Any
 from prostaflow.checking.problems import STOP, describe
 from prostaflow.errors import UserError
 from prostaflow.report.csv_files import read_csv, write_csv
+from prostaflow.scoring.columns import case_key
 from prostaflow.study.roles import KEPT_OUT, PRETRAINING
 from prostaflow.study.twins import with_twins
 
@@ -25,14 +26,14 @@ def run(inputs: dict[str, Path], settings: dict[str, Any], out: Path) -> None:
         if row["role"] == "test":
             # One pre-training serves every run.
             for training in (_split_name(row), PRETRAINING):
-                tested[training].add(patient_of[_key(row)])
+                tested[training].add(patient_of[case_key(row)])
     kept_out: dict[str, list[str]] = {}
     has_cases: dict[str, bool] = defaultdict(bool)
     for row in rows:
         if row["role"] in ("train", "pretrain"):
             training = _split_name(row) if row["role"] == "train" else PRETRAINING
-            is_tested = patient_of[_key(row)] in tested[training]
-            kept_out.setdefault(training, []).extend([_key(row)] * is_tested)
+            is_tested = patient_of[case_key(row)] in tested[training]
+            kept_out.setdefault(training, []).extend([case_key(row)] * is_tested)
             has_cases[training if row["role"] == "train" else f"pre-training on {row['cohort']}"] |= not is_tested
             row |= {"role": "unused", "reason": KEPT_OUT} if is_tested else {}
     if empty := [training for training, has in has_cases.items() if not has]:
@@ -42,10 +43,6 @@ def run(inputs: dict[str, Path], settings: dict[str, Any], out: Path) -> None:
         )
     write_csv(out / "splits.csv", rows)
     (out / "kept_out.json").write_text(json.dumps({name: sorted(set(keys)) for name, keys in kept_out.items()}) + "\n")
-
-
-def _key(row: dict[str, Any]) -> str:
-    return f"{row['cohort']}/{row['case']}"
 
 
 def _split_name(row: dict[str, Any]) -> str:

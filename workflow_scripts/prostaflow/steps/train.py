@@ -9,7 +9,7 @@ from safetensors.numpy import load_file, save
 
 from prostaflow.learning.augmentation import TARGET_CHANNELS, BatchMaker
 from prostaflow.learning.checkpoints import Checkpoints
-from prostaflow.learning.engine import open_engine
+from prostaflow.learning.engine import Engine, open_engine
 from prostaflow.learning.progress import Progress
 from prostaflow.learning.schedule import Schedule
 from prostaflow.learning.settings import Augmentation, Training, crop_side
@@ -20,6 +20,19 @@ from prostaflow.store.code import describe_code
 
 
 def run(inputs: dict[str, Path], settings: dict[str, Any], out: Path, checkpoint: Path) -> dict[str, str]:
+    engine, batches, schedule = set_up(inputs, settings)
+    print(f"Training on {len(set(schedule.pool)):,} slices ({engine.device.name}, {engine.device.precision})", flush=True)
+    write_csv(
+        out / "history.csv", train(engine, batches, schedule, Checkpoints(checkpoint), Progress(schedule.total_steps))
+    )
+    (out / "weights.safetensors").write_bytes(save(engine.weights()))
+    hardware = {"device": engine.device.name, "precision": engine.device.precision}
+    versions = describe_code((settings["engine"], settings["network"]["backend"]))["versions"]
+    (out / "environment.json").write_text(json.dumps(hardware | {"versions": versions}) + "\n")
+    return hardware
+
+
+def set_up(inputs: dict[str, Path], settings: dict[str, Any]) -> tuple[Engine, BatchMaker, Schedule]:
     training, augmentation = Training(**settings["training"]), Augmentation(**settings["augmentation"])
     network, window_px = settings["network"], settings["window_px"]
     if window_px and "fitted" in inputs:
@@ -37,13 +50,4 @@ def run(inputs: dict[str, Path], settings: dict[str, Any], out: Path, checkpoint
     batches = BatchMaker(
         engine.ops, data.slices, data.image_channels, side, augmentation, network["stack"], data.lengths
     )
-    schedule = Schedule(training, data.pool, seed, network["stack"])
-    print(f"Training on {len(set(data.pool)):,} slices ({engine.device.name}, {engine.device.precision})", flush=True)
-    write_csv(
-        out / "history.csv", train(engine, batches, schedule, Checkpoints(checkpoint), Progress(schedule.total_steps))
-    )
-    (out / "weights.safetensors").write_bytes(save(engine.weights()))
-    hardware = {"device": engine.device.name, "precision": engine.device.precision}
-    versions = describe_code((settings["engine"], network["backend"]))["versions"]
-    (out / "environment.json").write_text(json.dumps(hardware | {"versions": versions}) + "\n")
-    return hardware
+    return engine, batches, Schedule(training, data.pool, seed, network["stack"])

@@ -3,7 +3,7 @@
 import json
 import os
 import shutil
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -67,7 +67,7 @@ class Records:
         draft.mkdir(parents=True)
         try:
             with (draft / _FILE).open("w") as file:
-                json.dump(sealed({"format": FORMAT, **asdict(record)}), file, indent=1)
+                file.write(json.dumps(sealed({"format": FORMAT, **vars(record)}), indent=1))
                 file.flush()
                 os.fsync(file.fileno())
             # A folder cannot be renamed over one that has content, so the first writer wins.

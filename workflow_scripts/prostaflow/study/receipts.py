@@ -1,7 +1,7 @@
 """What a job leaves among the results: which files it read and wrote, and which records of the store it used."""
 
 import os
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -46,7 +46,8 @@ class Receipt:
         return cls(**stored)
 
     def write(self, path: Path) -> None:
-        write_json(path, sealed({"format": FORMAT, **asdict(self)}), indent=1)
+        content = {each.name: getattr(self, each.name) for each in fields(self)}
+        write_json(path, sealed({"format": FORMAT, **content, "entries": list(map(vars, self.entries))}))
 
     @cached_property
     def outputs(self) -> dict[str, str]:

@@ -95,12 +95,12 @@ def _split(
 def _named_cases(name: str, setup: SetupSettings, pool: list[Case]) -> list[Case]:
     named = []
     for typed in setup.holdout or ():
-        matches = [case for case in pool if typed in (case.id, f"{case.cohort}/{case.id}")]
+        matches = [case for case in pool if typed in (case.id, case.key)]
         if not matches:
             hint = suggest(typed, {case.id for case in pool})
             raise UserError(f"setups.{name}.holdout: no training cohort has a case {typed!r}. {hint}")
         if len(matches) > 1:
-            choices = " or ".join(f"{case.cohort}/{case.id}" for case in matches)
+            choices = " or ".join(case.key for case in matches)
             raise UserError(f"setups.{name}.holdout: {typed!r} is in several cohorts. Write {choices}.")
         named += matches
     for cohort in setup.test:

@@ -1,8 +1,26 @@
 """Layers that several Keras networks use."""
 
-from keras import layers
+from importlib import import_module
+
+import keras
+from keras import layers, ops
 
 from prostaflow.learning.engine import Tensor
+
+
+class BatchNormalisation(layers.BatchNormalization):  # type: ignore[misc]
+    """The same layer. Without XLA, TensorFlow runs Keras's formula in some twenty passes, and its own kernel in few."""
+
+    def call(self, inputs: Tensor, training: bool | None = None) -> Tensor:
+        if not training or keras.backend.backend() != "tensorflow":
+            return super().call(inputs, training=training)
+        fused = import_module("tensorflow").compat.v1.nn.fused_batch_norm  # by name, to stay out of others' keys
+        outputs, mean, variance = fused(inputs, self.gamma.value, self.beta.value, epsilon=self.epsilon)
+        count = ops.cast(ops.size(inputs) // inputs.shape[-1], "float32")
+        # The kernel gives a sample's variance, and Keras keeps a population's.
+        for moving, now in ((self.moving_mean, mean), (self.moving_variance, variance * (count - 1) / count)):
+            moving.assign(moving * self.momentum + now * (1 - self.momentum))
+        return outputs
 
 
 def convolution(features: Tensor, width: int, batch_norm: bool = True) -> Tensor:
@@ -11,9 +29,9 @@ def convolution(features: Tensor, width: int, batch_norm: bool = True) -> Tensor
     )
     if batch_norm:
         # PyTorch's constants. With Keras's own momentum, a short training ends before the statistics settle.
-        features = layers.BatchNormalization(momentum=0.9, epsilon=1e-5)(features)
+        features = BatchNormalisation(momentum=0.9, epsilon=1e-5)(features)
     return layers.ReLU()(features)
 
 
 def head(features: Tensor) -> Tensor:
-    return layers.Conv2D(1, 1, dtype="float32")(features)
+    return layers.Identity(dtype="float32")(layers.Conv2D(1, 1)(features))

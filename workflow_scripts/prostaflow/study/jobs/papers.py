@@ -75,7 +75,7 @@ def _figure(study: Study, runs: list[Run]) -> Unit:
     inputs: dict[str, str] = {}
 
     def panel(title: str, case: Case, setup: str, models: list[str]) -> dict[str, Any]:
-        role, files = f"{case.cohort}/{case.id}", converted_files(study, case, study.settings.task)
+        role, files = case.key, converted_files(study, case, study.settings.task)
         inputs.update({f"image/{role}": files["image"], f"mask/{role}": files["mask"]})
         drawn = {model: first_run[model, setup, case] for model in models if (model, setup, case) in first_run}
         inputs.update({f"{run.name}/{role}": run.prediction(case) for run in drawn.values()})

@@ -1,0 +1,59 @@
+"""One short training in a process of its own, through the pipeline's loop or a plain one.
+
+It reads an order from its argument, works in the unpacked arrays' folder, and prints what it found as its last line.
+"""
+
+import hashlib
+import json
+import signal
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors.numpy import load_file, save
+
+from prostaflow.errors import UserError
+from prostaflow.learning.checkpoints import Checkpoints
+from prostaflow.learning.engine import Engine
+from prostaflow.learning.inference import predict_arrays
+from prostaflow.learning.training import train
+from prostaflow.steps.train import set_up
+
+
+
+def run(order: dict[str, Any]) -> dict[str, Any]:
+    """`ends` has the clock at the end of each epoch, when the loop has waited for the device."""
+    engine, batches, schedule = set_up({role: Path(path) for role, path in order["inputs"].items()}, order["settings"])
+    ends = []
+
+    def on_step(done: int, _: float | None) -> None:
+        if done % schedule.steps_per_epoch == 0:
+            ends.append(time.time())
+        if done == order.get("stop_after"):
+            signal.raise_signal(signal.SIGTERM)
+
+    try:
+        history = train(engine, batches, schedule, Checkpoints(Path(order["checkpoint"])), on_step)
+    except UserError:
+        if "stop_after" not in order:
+            raise
+        return {}
+    found = {"ends": ends, "losses": [row["loss"] for row in history], "device": vars(engine.device)}
+    found["weights"] = hashlib.sha256(save(engine.weights())).hexdigest()
+    return found | ({"dsc_pct": _held_out_dsc_pct(engine, order)} if order.get("is_scored") else {})
+
+
+def _held_out_dsc_pct(engine: Engine, order: dict[str, Any]) -> float:
+    """In the network's frame, with no post-processing."""
+    scores = []
+    for inputs, target in order["tests"]:
+        true, counted = np.moveaxis(np.load(target) > 0.5, -1, 0)
+        found = (predict_arrays(engine, load_file(inputs), order["settings"]) > 0.5) & counted
+        scores.append(200 * (found & true).sum() / (found.sum() + true.sum()))
+    return float(np.mean(scores))
+
+
+if __name__ == "__main__":
+    print(json.dumps(run(json.loads(sys.argv[1]))))

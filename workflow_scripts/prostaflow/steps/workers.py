@@ -1,0 +1,40 @@
+"""Spreading a job's cases over its cores. Processes, as reading DICOM holds Python's lock and ITK is not thread-safe."""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from prostaflow.allocator import keep_freed_memory
+from prostaflow.errors import UserError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def spread(function: Callable[[Item], Result], items: Sequence[Item], cores: int) -> list[Result]:
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # each worker has one core
+    if min(cores, len(items)) <= 1:
+        keep_freed_memory()
+        return list(map(function, items))
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor  # most jobs are spared this import
+
+    try:
+        with ProcessPoolExecutor(min(cores, len(items)), initializer=_start_worker) as pool:
+            return list(pool.map(function, items, chunksize=1 + len(items) // (100 * cores)))
+    except BrokenProcessPool as error:
+        raise UserError("a worker was killed, perhaps for lack of memory. Use fewer cores, or more memory.") from error
+
+
+def _start_worker() -> None:
+    keep_freed_memory()
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """Else the worker of a killed job would wait for ever."""
+    from multiprocessing import parent_process
+
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)
