@@ -1,12 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+PEERS := .venv-peers/.installed
 AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
 # Install Debian's packages $(2), unless the programs or files $(1) are all there.
 need = for each in $(1); do command -v $$each >/dev/null || test -e $$each || { $(AS_ROOT) apt-get update && \
 	$(AS_ROOT) env DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends $(2); exit; }; done
 
-.PHONY: demo test lint test-faults test-slurm test-studies test-report test-wheel format envs docs install
+.PHONY: demo bench test lint test-faults test-slurm test-studies test-report test-wheel format envs docs install
 
 demo: $(INSTALLED)
 	$(BIN)/prostaflow run config.yaml --quiet rules progress
@@ -40,6 +41,10 @@ test-report: $(INSTALLED)
 test-wheel: $(INSTALLED)
 	$(BIN)/pytest tests/slow/test_wheel.py
 
+bench: $(INSTALLED) $(PEERS)
+	$(call need,/usr/bin/time,time)
+	$(BIN)/python -m benchmarks.speed $(STAGES)
+
 format: $(INSTALLED)
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
@@ -56,4 +61,9 @@ install: $(INSTALLED)
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+$(PEERS): benchmarks/speed/peers/requirements.txt constraints.txt
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/pip install --constraint constraints.txt --requirement $<
 	touch $@

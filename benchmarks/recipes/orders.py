@@ -46,3 +46,7 @@ def step_seconds(ends: list[float], steps: int) -> float:
     """The median epoch's, without the first, which holds the start-up."""
     epochs = sorted(later - earlier for earlier, later in zip(ends, ends[1:], strict=False))
     return epochs[len(epochs) // 2] / steps
+
+
+def start_up_seconds(started: float, ends: list[float], steps: int) -> float:
+    return ends[0] - started - steps * step_seconds(ends, steps)

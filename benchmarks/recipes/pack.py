@@ -17,7 +17,7 @@ from prostaflow.study.study import load_study
 
 _HELD_OUT = ["Prostate3T-01-0001", "Prostate3T-01-0002", "Prostate3T-01-0005"]
 _RECIPES = {
-    "zones": ("rundo-segnet", "rundo-unet", "rundo-pix2pix", "compact", "mask-only"),
+    "zones": ("rundo-segnet", "rundo-unet", "rundo-pix2pix", "compact"),
     "gland": ("znet", "znet-unet", "compact"),
 }
 # Whole scans are large, so the gland task takes one half of the cohort.

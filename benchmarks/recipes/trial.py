@@ -26,9 +26,10 @@ from prostaflow.steps.train import set_up
 def run(order: dict[str, Any]) -> dict[str, Any]:
     """`ends` has the clock at the end of each epoch, when the loop has waited for the device."""
     engine, batches, schedule = set_up({role: Path(path) for role, path in order["inputs"].items()}, order["settings"])
-    ends = []
+    ends, steps = [], []
 
     def on_step(done: int, _: float | None) -> None:
+        steps.append(done)
         if done % schedule.steps_per_epoch == 0:
             ends.append(time.time())
         if done == order.get("stop_after"):
@@ -40,7 +41,7 @@ def run(order: dict[str, Any]) -> dict[str, Any]:
         if "stop_after" not in order:
             raise
         return {}
-    found = {"ends": ends, "losses": [row["loss"] for row in history], "device": vars(engine.device)}
+    found = {"ends": ends, "steps": len(steps), "losses": [row["loss"] for row in history], "device": vars(engine.device)}
     found["weights"] = hashlib.sha256(save(engine.weights())).hexdigest()
     return found | ({"dsc_pct": _held_out_dsc_pct(engine, order)} if order.get("is_scored") else {})
 

@@ -15,4 +15,4 @@ WORK.mkdir(exist_ok=True)
 print(f"Cores: {CORES}\n\n| What | prostaflow | Beside | Its cost | Ratio |\n| --- | --- | --- | --- | --- |", flush=True)
 for stage in sys.argv[1:] or STAGES:
     for row in import_module(f"benchmarks.speed.{stage}").rows():
-        print(row, flush=True)
+        print(f"| {row} | | | | |" if isinstance(row, str) else row, flush=True)

@@ -50,7 +50,7 @@ def write_cases(folder: Path, cases: Iterable[tuple[Volume, Volume]]) -> None:
 
 
 def dicom_cohort(count: int) -> Path:
-    """One real series of 384 x 384 x 19 with its headers, turned and shifted so that each copy is another scan."""
+    """One real series of 384 x 384 x 19 with its headers, turned, shrunk and mirrored so that each copy is another scan."""
 
     def make(folder: Path) -> None:
         paths = [frame.file.dataset.filename for frame in ordered_frames(choose_series(dicom_files(_EXPORT), None))]
@@ -70,11 +70,11 @@ def dicom_cohort(count: int) -> Path:
 
 
 def _moved(voxels: np.ndarray, number: int) -> np.ndarray:
-    angle = np.radians(7.2 * number)
-    turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
-    offsets = np.moveaxis(np.indices(voxels.shape[1:]), 0, -1) - np.array(voxels.shape[1:]) / 2
-    rows, columns = np.rint(offsets @ turn + np.array(voxels.shape[1:]) / 2).astype(int).T % voxels.shape[1]
-    return voxels[:, rows, columns]
+    angle, step = np.radians(137.5 * number), 1 + 0.4 * (0.7549 * number % 1)
+    turn = step * np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+    middle = np.array(voxels.shape[1:]) / 2
+    rows, columns = np.rint((np.indices(voxels.shape[1:]).T - middle) @ turn + middle).astype(int).T % voxels.shape[1]
+    return np.flip(voxels[:, rows, columns], [(), 0, 2, (0, 2)][number % 4])
 
 
 def large_case() -> Path:
