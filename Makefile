@@ -32,7 +32,7 @@ test-slurm: $(INSTALLED)
 	$(AS_ROOT) unshare --net $(BIN)/pytest -p no:cacheprovider tests/slow/test_slurm.py
 
 test-studies: $(INSTALLED)
-	$(BIN)/pytest tests/slow/test_cascade.py tests/slow/test_papers.py
+	$(BIN)/pytest tests/slow/test_cascade.py tests/slow/test_papers.py tests/slow/test_benchmarks.py
 
 test-report: $(INSTALLED)
 	$(call need,chromium pdflatex pdftotext /usr/share/texmf/tex/latex/lm,chromium texlive-latex-base lmodern poppler-utils)

@@ -193,3 +193,24 @@ def orthogonalised(matrix):
     from prostaflow.learning import muon
 
     return muon.orthogonalised(torch.from_numpy(matrix)).numpy()
+
+
+def batch_normalised(values, is_ours):
+    """Outputs and gradients in training, then the weights with the moving statistics."""
+    engine_of(model_of("znet", width=1, depth=1, precision="float32"))
+    import keras
+    import tensorflow as tf
+
+    from prostaflow.learning.networks.keras_layers import BatchNormalisation
+
+    layer, inputs = (
+        (BatchNormalisation if is_ours else keras.layers.BatchNormalization)(momentum=0.5),
+        tf.constant(values),
+    )
+    with tf.GradientTape() as tape:
+        tape.watch(inputs)
+        outputs = layer(inputs, training=True)
+        loss = tf.reduce_sum(tf.sin(outputs))
+    return [
+        np.array(each) for each in (outputs, *tape.gradient(loss, [inputs, *layer.trainable_weights]), *layer.weights)
+    ]

@@ -30,7 +30,9 @@ class Trials:
 
     def learns(self, name: str, order: Order, steps: int) -> tuple[bool, str]:
         steps, started = max(1, steps // _EPOCHS), time.time()
-        found = self._run("trial", shortened(order, _EPOCHS, steps) | {"is_scored": True, "checkpoint": f"{name}/timed"})
+        found = self._run(
+            "trial", shortened(order, _EPOCHS, steps) | {"is_scored": True, "checkpoint": f"{name}/timed"}
+        )
         self.step_s[name] = step_seconds(found["ends"], steps)
         self.start_up_s[name] = start_up_seconds(started, found["ends"], steps)
         first, last = found["losses"][0], found["losses"][-1]
@@ -56,7 +58,7 @@ class Trials:
         return all(same), f"{words[0]} in a second run, {words[1]} in a resumed one"
 
     def _run(self, loop: str, order: Order, threads: int | None = None) -> dict[str, Any]:
-        paths = [_REPOSITORY, _REPOSITORY / "workflow_scripts", *sys.path]
+        paths = [str(_REPOSITORY), str(_REPOSITORY / "workflow_scripts"), *sys.path]
         variables = {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, paths))}
         variables["OMP_NUM_THREADS"] = str(threads or len(os.sched_getaffinity(0)))
         try:

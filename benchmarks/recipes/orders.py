@@ -2,6 +2,7 @@
 
 import json
 import sys
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
@@ -44,7 +45,7 @@ def answer(output: str) -> dict[str, Any]:
 
 def step_seconds(ends: list[float], steps: int) -> float:
     """The median epoch's, without the first, which holds the start-up."""
-    epochs = sorted(later - earlier for earlier, later in zip(ends, ends[1:], strict=False))
+    epochs = sorted(later - earlier for earlier, later in pairwise(ends))
     return epochs[len(epochs) // 2] / steps
 
 

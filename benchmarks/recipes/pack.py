@@ -6,11 +6,12 @@ import sys
 from contextlib import chdir
 from pathlib import Path
 from typing import Any
-from zipfile import ZIP_DEFLATED, ZipFile
+from zipfile import ZIP_BZIP2, ZipFile
 
 from benchmarks.recipes.orders import INDEX
 from benchmarks.speed.inputs import write_study
 from benchmarks.speed.measuring import DATA, PROSTAFLOW, WORK, emptied
+
 from prostaflow.study.jobs.runs import Run, study_runs
 from prostaflow.study.jobs.training import inference_settings
 from prostaflow.study.study import load_study
@@ -25,7 +26,7 @@ _WHERE = {"zones": {}, "gland": {"half": "a"}}
 
 
 def pack(path: Path) -> None:
-    trials = {}
+    trials: dict[str, dict[str, Any]] = {}
     for task, recipes in _RECIPES.items():
         folder = emptied(WORK / "packing" / task)
         cohort = {"cases": str(DATA / "radboud-zones/cases.csv"), "labels": {"pz": 1, "cg": 2}, "where": _WHERE[task]}
@@ -33,20 +34,24 @@ def pack(path: Path) -> None:
         models = {recipe: {"recipe": recipe} for recipe in recipes}
         study = write_study(folder, {"c": cohort}, name=task, task=task, setups={"s": setup}, models=models)
         with chdir(folder):
-            command = [PROSTAFLOW, "run", study, "--until", "prepare"]
-            subprocess.run(command, check=True, capture_output=True)
+            subprocess.run([PROSTAFLOW, "run", study, "--until", "prepare"], check=True, capture_output=True)
             trials |= {f"{run.model_name}/{task}": _describe(run) for run in study_runs(load_study(study))}
-    with ZipFile(path, "w", ZIP_DEFLATED) as archive:
+    with ZipFile(path, "w", ZIP_BZIP2) as archive:
         archive.writestr(INDEX, json.dumps(trials))
         for file in sorted({file for trial in trials.values() for file in _files(trial)}):
             archive.write(WORK / "packing" / Path(file).parts[1] / file, file)
 
 
 def _describe(run: Run) -> dict[str, Any]:
-    assert (learner := run.learner)
+    learner = run.learner
+    assert learner
     training = list(learner.jobs())[-1].units[0].sifted()
     tests = [[learner.prepared(case, name) for name in ("inputs.safetensors", "target.npy")] for case in run.split.test]
-    return {"inputs": training.inputs, "settings": training.settings | inference_settings(learner.model), "tests": tests}
+    return {
+        "inputs": training.inputs,
+        "settings": training.settings | inference_settings(learner.model),
+        "tests": tests,
+    }
 
 
 def _files(trial: dict[str, Any]) -> list[str]:

@@ -51,7 +51,9 @@ def with_torch(architecture: Any, network: Network, training: Training, slices: 
     where = "cuda" if torch.cuda.is_available() else "cpu"
     model, ends = architecture.build(network, 1).to(where), []
     optimiser: torch.optim.Optimizer = (
-        torch.optim.SGD(model.parameters(), training.learning_rate, training.momentum, weight_decay=training.weight_decay)
+        torch.optim.SGD(
+            model.parameters(), training.learning_rate, training.momentum, weight_decay=training.weight_decay
+        )
         if training.optimiser == "sgd"
         else torch.optim.Adam(model.parameters(), training.learning_rate, (training.momentum, 0.999))
     )

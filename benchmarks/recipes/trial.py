@@ -22,7 +22,6 @@ from prostaflow.learning.training import train
 from prostaflow.steps.train import set_up
 
 
-
 def run(order: dict[str, Any]) -> dict[str, Any]:
     """`ends` has the clock at the end of each epoch, when the loop has waited for the device."""
     engine, batches, schedule = set_up({role: Path(path) for role, path in order["inputs"].items()}, order["settings"])
@@ -41,7 +40,12 @@ def run(order: dict[str, Any]) -> dict[str, Any]:
         if "stop_after" not in order:
             raise
         return {}
-    found = {"ends": ends, "steps": len(steps), "losses": [row["loss"] for row in history], "device": vars(engine.device)}
+    found = {
+        "ends": ends,
+        "steps": len(steps),
+        "losses": [row["loss"] for row in history],
+        "device": vars(engine.device),
+    }
     found["weights"] = hashlib.sha256(save(engine.weights())).hexdigest()
     return found | ({"dsc_pct": _held_out_dsc_pct(engine, order)} if order.get("is_scored") else {})
 

@@ -12,7 +12,9 @@ if unknown := set(sys.argv[1:]) - set(STAGES):
 if not DATA.is_dir():
     sys.exit(f"The benchmark reads real scans from {DATA}. docs/results.md says which.")
 WORK.mkdir(exist_ok=True)
-print(f"Cores: {CORES}\n\n| What | prostaflow | Beside | Its cost | Ratio |\n| --- | --- | --- | --- | --- |", flush=True)
+print(
+    f"Cores: {CORES}\n\n| What | prostaflow | Beside | Its cost | Ratio |\n| --- | --- | --- | --- | --- |", flush=True
+)
 for stage in sys.argv[1:] or STAGES:
     for row in import_module(f"benchmarks.speed.{stage}").rows():
         print(f"| {row} | | | | |" if isinstance(row, str) else row, flush=True)

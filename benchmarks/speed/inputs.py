@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pydicom
 import yaml
+from benchmarks.speed.measuring import DATA, WORK, emptied
 from pydicom.uid import generate_uid
 from scipy import ndimage
 
-from benchmarks.speed.measuring import DATA, WORK, emptied
 from prostaflow.imaging.dicom import ordered_frames
 from prostaflow.imaging.dicom_files import dicom_files
 from prostaflow.imaging.dicom_series import choose_series
@@ -50,7 +50,7 @@ def write_cases(folder: Path, cases: Iterable[tuple[Volume, Volume]]) -> None:
 
 
 def dicom_cohort(count: int) -> Path:
-    """One real series of 384 x 384 x 19 with its headers, turned, shrunk and mirrored so that each copy is another scan."""
+    """A real series of 384 x 384 x 19 with its headers. Turning, shrinking and mirroring make each copy differ."""
 
     def make(folder: Path) -> None:
         paths = [frame.file.dataset.filename for frame in ordered_frames(choose_series(dicom_files(_EXPORT), None))]
@@ -74,7 +74,7 @@ def _moved(voxels: np.ndarray, number: int) -> np.ndarray:
     turn = step * np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
     middle = np.array(voxels.shape[1:]) / 2
     rows, columns = np.rint((np.indices(voxels.shape[1:]).T - middle) @ turn + middle).astype(int).T % voxels.shape[1]
-    return np.flip(voxels[:, rows, columns], [(), 0, 2, (0, 2)][number % 4])
+    return np.asarray(voxels[:, rows, columns][:: (-1) ** number, :, :: (-1) ** (number // 2)])
 
 
 def large_case() -> Path:

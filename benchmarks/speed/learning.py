@@ -5,11 +5,11 @@ from pathlib import Path
 from statistics import fmean
 
 import numpy as np
-from scipy import ndimage
-
 from benchmarks.speed.inputs import write_study
 from benchmarks.speed.measuring import CORES, PROSTAFLOW, WORK, Cost, Row, emptied, measure
 from benchmarks.speed.nnunet import HELD_OUT, SCANS, NnUNet
+from scipy import ndimage
+
 from prostaflow.imaging.nifti import read_nifti
 from prostaflow.report.csv_files import read_csv
 from prostaflow.scoring.metrics import dsc_pct
@@ -20,7 +20,9 @@ _GOAL_PCT = 88
 
 def rows() -> Iterator[Row | str]:
     nnunet = NnUNet.trained()
-    theirs = [(_nnunet_dsc_pct(nnunet, each["checkpoint"]), Cost(each["seconds"], nnunet.peak_mb)) for each in nnunet.kept]
+    theirs = [
+        (_nnunet_dsc_pct(nnunet, each["checkpoint"]), Cost(each["seconds"], nnunet.peak_mb)) for each in nnunet.kept
+    ]
     goal_pct, ours = max(_GOAL_PCT, *(dsc for dsc, _ in theirs)), []
     for budget in _BUDGETS:
         ours.append(train_compact(budget, WORK / "learning"))

@@ -21,7 +21,9 @@ class NnUNet:
         if finished := sorted(WORK.glob(f"nnunet-{'*' if on_any_cores else CORES}/peak_mb")):
             return cls(finished[0].parent)
         new = cls(emptied(WORK / f"nnunet-{CORES}"))
-        cost = measure(peer("python"), PEER_SCRIPTS / "nnunet_training.py", SCANS, _MINUTES, *HELD_OUT, env=new._folders)
+        cost = measure(
+            peer("python"), PEER_SCRIPTS / "nnunet_training.py", SCANS, _MINUTES, *HELD_OUT, env=new._folders
+        )
         (new.folder / "peak_mb").write_text(str(cost.peak_mb))
         return new
 
@@ -40,7 +42,9 @@ class NnUNet:
 
     def predict(self, scans: Path, out: Path, checkpoint: str, *options: str, **variables: str) -> Cost:
         chosen = ["-d", 1, "-c", "2d", "-f", "all", "-chk", checkpoint, "-device", "cpu", "-npp", 1, "-nps", 1]
-        return measure(peer("nnUNetv2_predict"), "-i", scans, "-o", out, *chosen, *options, env=self._folders | variables)
+        return measure(
+            peer("nnUNetv2_predict"), "-i", scans, "-o", out, *chosen, *options, env=self._folders | variables
+        )
 
     @property
     def _folders(self) -> dict[str, str]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from benchmarks.speed.inputs import ZONED, dicom_cohort, large_case, write_study
 from benchmarks.speed.measuring import CORES, PROSTAFLOW, WORK, Cost, Row, emptied, measure
+
 from prostaflow.report.csv_files import read_csv, write_csv
 
 _MODELS = {"compact": {"recipe": "compact", "epochs": 1, "steps_per_epoch": 100}}

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from benchmarks.speed.inputs import kept, resized, write_cases, write_study
 from benchmarks.speed.measuring import CORES, PROSTAFLOW, WORK, Row, measure, medians
+
 from prostaflow.imaging.phantoms import make_phantom
 from prostaflow.imaging.volume import Volume
 

@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -31,6 +33,14 @@ def test_a_second_run_does_nothing_even_if_files_are_touched(folder):
     output, computed = run_study(folder)
     assert "Nothing to be done" in output
     assert not computed
+
+
+def test_another_spelling_of_pythons_path_starts_nothing(folder):
+    arguments = ("-m", "snakemake", "-s", REPOSITORY / "Snakefile", "-c1", "--configfile", "study.yaml")
+    output = subprocess.check_output(
+        [os.path.relpath(sys.executable, folder), *arguments], cwd=folder, stderr=subprocess.STDOUT, text=True
+    )
+    assert "Nothing to be done" in output
 
 
 def test_deleted_results_come_back_byte_for_byte_without_computing(folder):

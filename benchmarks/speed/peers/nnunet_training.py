@@ -36,7 +36,7 @@ def lay_out(source: Path, held_out: list[str]) -> list[str]:
 
 def preprocess(on_gpu: bool) -> None:
     threads = os.environ["OMP_NUM_THREADS"]
-    command = [Path(sys.executable).with_name("nnUNetv2_plan_and_preprocess"), "-d", "1", "-c", "2d"]
+    command = [str(Path(sys.executable).with_name("nnUNetv2_plan_and_preprocess")), "-d", "1", "-c", "2d"]
     subprocess.run([*command, "-npfp", threads, "-np", threads], check=True)
     plans_file = Path(os.environ["nnUNet_preprocessed"]) / DATASET / "nnUNetPlans.json"  # noqa: SIM112
     if not on_gpu:
@@ -52,7 +52,8 @@ def train(on_gpu: bool, started: float, allowed_s: float) -> None:
     trainer = get_trainer_from_args(DATASET, "2d", "all", device=torch.device("cuda" if on_gpu else "cpu"))
     trainer.on_train_start()
     trainer.network.train()
-    steps, kept = 0, []
+    steps = 0
+    kept: list[dict[str, object]] = []
     for share in KEPT_AT:
         while (spent := (time.monotonic() - started) / allowed_s) < share:
             trainer.lr_scheduler.step(spent * trainer.num_epochs)

@@ -48,7 +48,7 @@ def _middle(mask: np.ndarray, axis: int) -> float:
 def _signs(voxels: np.ndarray, edges: list[np.ndarray], rounding: float) -> np.ndarray:
     """Zero for a cell at or past the scan's edge."""
     slices, rows, columns = map(_cell_shares, voxels.shape, edges)
-    window = tuple(span(shares.any(axis=0)) for shares in (slices, rows, columns))
+    window = tuple(span(shares.sum(axis=0)) for shares in (slices, rows, columns))
     planes = [rows[:, window[1]] @ plane.astype(np.float32) @ columns[:, window[2]].T for plane in voxels[window]]
     cells = np.tensordot(slices[:, window[0]], np.reshape(planes, (-1, len(rows), len(columns))), 1)
     for axis, shares in enumerate((slices, rows, columns)):

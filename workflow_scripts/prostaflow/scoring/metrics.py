@@ -19,11 +19,8 @@ def score_region(prediction: np.ndarray, reference: np.ndarray, spacing_mm: np.n
     volumes = {"predicted_ml": predicted * voxel_ml, "reference_ml": true * voxel_ml}
     if not true:
         return {"status": "empty_reference", **dict.fromkeys(REGION_METRICS, nan), **volumes}
-    if predicted:
-        distances = boundary_distances_mm(prediction, reference, spacing_mm)
-    else:
-        # The worst possible distance, so that giving up never improves a mean.
-        distances = [np.array([diagonal_mm])]
+    # An empty prediction gets the worst possible distance, so that giving up never improves a mean.
+    distances = boundary_distances_mm(prediction, reference, spacing_mm) if predicted else [np.array([diagonal_mm])]
     difference_pct = 100 * (predicted / true - 1)
     return {
         "status": "ok" if predicted else "empty_prediction",

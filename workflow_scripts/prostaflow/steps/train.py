@@ -21,7 +21,9 @@ from prostaflow.store.code import describe_code
 
 def run(inputs: dict[str, Path], settings: dict[str, Any], out: Path, checkpoint: Path) -> dict[str, str]:
     engine, batches, schedule = set_up(inputs, settings)
-    print(f"Training on {len(set(schedule.pool)):,} slices ({engine.device.name}, {engine.device.precision})", flush=True)
+    print(
+        f"Training on {len(set(schedule.pool)):,} slices ({engine.device.name}, {engine.device.precision})", flush=True
+    )
     write_csv(
         out / "history.csv", train(engine, batches, schedule, Checkpoints(checkpoint), Progress(schedule.total_steps))
     )

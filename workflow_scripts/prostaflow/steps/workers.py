@@ -1,4 +1,4 @@
-"""Spreading a job's cases over its cores. Processes, as reading DICOM holds Python's lock and ITK is not thread-safe."""
+"""A job's cases on its cores. In processes, as reading DICOM holds Python's lock and ITK is not thread-safe."""
 
 import os
 import threading

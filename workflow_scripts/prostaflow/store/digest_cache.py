@@ -3,6 +3,7 @@
 import os
 import time
 from pathlib import Path
+from typing import Any
 
 from prostaflow.store.files import digest_file, read_json, write_json
 
@@ -19,8 +20,9 @@ def signature(path: str) -> list[int]:
 class DigestCache:
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._remembered: dict[str, tuple[list[int], str]] = read_json(path) or {}
-        self._settled: dict[str, tuple[list[int], str]] = {}
+        # By path: the signature, then the digest.
+        self._remembered: dict[str, list[Any]] = read_json(path) or {}
+        self._settled: dict[str, list[Any]] = {}
 
     def digest(self, path: str) -> str:
         now_ns, current = time.time_ns(), signature(path)
@@ -28,8 +30,9 @@ class DigestCache:
         if known != current:
             digest = digest_file(path)
         if now_ns - current[-1] > _SETTLED_NS:
-            self._settled[path] = (current, digest)
+            self._settled[path] = [current, digest]
         return digest
 
     def save(self) -> None:
-        write_json(self._path, self._settled)
+        if self._settled != self._remembered:
+            write_json(self._path, self._settled)

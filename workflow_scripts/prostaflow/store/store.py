@@ -57,7 +57,7 @@ class Store:
         return self._root / "checkpoints" / key
 
     def size_bytes(self) -> int:
-        return sum(os.lstat(Path(folder, name)).st_size for folder, _, names in os.walk(self._root) for name in names)
+        return sum(os.lstat(f"{folder}/{name}").st_size for folder, _, names in os.walk(self._root) for name in names)
 
     def _failure_path(self, key: str) -> Path:
         return self._root / "failures" / f"{key}.json"

@@ -1,5 +1,6 @@
 """What the Snakefile needs from Snakemake's own state."""
 
+import os
 import shlex
 import sys
 from contextlib import suppress
@@ -52,7 +53,9 @@ def open_resources(workflow: Any, plan: Plan) -> Resources:
 def shell_commands(workflow: Any) -> tuple[str, str]:
     """The rules' two commands: to run a job, and to look it up."""
     uses_conda = any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method)
-    python = f"PYTHONPATH={_folder_with_only_the_package()} python" if uses_conda else shlex.quote(sys.executable)
+    # Snakemake runs a rule again if its command is spelt in another way.
+    own_python = shlex.quote(os.path.abspath(sys.executable))
+    python = f"PYTHONPATH={_folder_with_only_the_package()} python" if uses_conda else own_python
     steps = python.replace("{", "{{").replace("}", "}}") + " -P -m prostaflow.steps"
     # The shell ignores SIGTERM so that it outlives a training's last checkpoint.
     run = f"trap '' TERM; {steps} run {{input.ticket:q}} {{threads}} 2>&1 | tee -a {{log:q}}"

@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from prostaflow.errors import UserError
+from prostaflow.imaging.sources import source_files
 from prostaflow.store.digest_cache import DigestCache
 from prostaflow.store.objects import Objects
 from prostaflow.study.paths import ResultPaths
@@ -23,6 +24,7 @@ class Results:
         self._paths = paths
         self._cache = DigestCache(Path(paths.digest_cache))
         self.digest = cache(self._cache.digest)
+        self._digests_read = cache(lambda path: sorted(map(self.digest, source_files(path))))
 
     def receipt(self, job: str) -> Receipt | None:
         return Receipt.read(Path(self._paths.receipt(job)))
@@ -35,7 +37,7 @@ class Results:
             return REPLANNED
         for path, digests in receipt.files.items():
             try:
-                if sorted(map(self.digest, receipt.files_behind(path))) != digests:
+                if ([self.digest(path)] if path in receipt.outputs else self._digests_read(path)) != digests:
                     return f"{path} changed"
             except (OSError, UserError):
                 return f"{path} is missing"
