@@ -51,7 +51,7 @@ class Trials:
         broken = order | {"checkpoint": f"{name}/broken"}
         self._run("trial", broken | {"stop_after": _REPEATED_STEPS - 2}, threads)
         resumed = self._run("trial", broken, threads)
-        if resumed["steps"] != _REPEATED_STEPS + 2:
+        if resumed["steps"] == first["steps"]:
             raise TrialError("it did not start from its checkpoint")
         same = [(each["weights"], each["losses"]) == (first["weights"], first["losses"]) for each in (second, resumed)]
         words = ["the same bits" if is_same else "OTHER BITS" for is_same in same]

@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import SimpleITK as sitk
 from isal import isal_zlib
-from isal.igzip_lib import IsalError
 
 from prostaflow.errors import UserError
 from prostaflow.imaging.sources import NRRD_SUFFIXES, read_text_header, require_data_file
@@ -67,7 +66,7 @@ def _require_length(data: Path, start: int, fields: dict[str, str], expected_byt
         inflater = isal_zlib.decompressobj(wbits=isal_zlib.MAX_WBITS | 32)
         try:
             found_bytes = len(inflater.decompress(data.read_bytes()[start + skipped :], expected_bytes + 1))
-        except IsalError as error:
+        except isal_zlib.error as error:  # type: ignore[misc]
             raise UserError(f"the compressed voxels in {data.name} are damaged. Copy it again.") from error
     if found_bytes != expected_bytes:
         raise UserError(
