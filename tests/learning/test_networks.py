@@ -115,7 +115,7 @@ def test_muons_update_has_the_gradients_directions_at_about_one_size(on_backend)
 
 
 def test_tensorflows_batch_normalisation_kernel_does_what_keras_does(on_backend):
-    values = np.random.default_rng(0).normal(2, 3, (2, 2, 3, 4)).astype("f4")
+    values = np.random.default_rng(0).normal(2, 3, (2, 2, 3, 16)).astype("f4")
     ours, usual = (on_backend("tensorflow", probes.batch_normalised, values, is_ours) for is_ours in (True, False))
     assert len(ours) == 8
     for found, expected in zip(ours, usual, strict=True):

@@ -7,12 +7,15 @@ from keras import layers, ops
 
 from prostaflow.learning.engine import Tensor
 
+# With channels that are no multiple of this, the kernel is many times slower on a CPU.
+_KERNEL_CHANNELS = 16
+
 
 class BatchNormalisation(layers.BatchNormalization):  # type: ignore[misc]
     """The same layer. Without XLA, TensorFlow runs Keras's formula in some twenty passes, and its own kernel in few."""
 
     def call(self, inputs: Tensor, training: bool | None = None) -> Tensor:
-        if not training or keras.backend.backend() != "tensorflow":
+        if not training or keras.backend.backend() != "tensorflow" or inputs.shape[-1] % _KERNEL_CHANNELS:
             return super().call(inputs, training=training)
         fused = import_module("tensorflow").compat.v1.nn.fused_batch_norm  # by name, to stay out of others' keys
         outputs, mean, variance = fused(inputs, self.gamma.value, self.beta.value, epsilon=self.epsilon)
