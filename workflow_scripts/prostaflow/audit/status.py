@@ -13,13 +13,11 @@ from prostaflow.store.store import Store
 from prostaflow.study.jobs.runs import study_runs
 from prostaflow.study.jobs.workflow import plan_jobs
 from prostaflow.study.paths import FINAL_JOBS
-from prostaflow.study.planning import without_garbage_collection
 from prostaflow.study.staleness import NOT_RUN, REPLANNED, Results
 from prostaflow.study.study import Study
 from prostaflow.study.tickets import Job, digest_source
 
 
-@without_garbage_collection()
 def status(study: Study) -> Table:
     survey = _Survey(study)
     rows = [[f"pre-training of {name}", *survey.state([f"pretrain/{name}"])] for name in study.pretraining]

@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from prostaflow.allocator import collect_garbage_seldom
 from prostaflow.cli.installation import find_study
 from prostaflow.errors import UserError
 
@@ -173,6 +174,7 @@ def score(
 
 
 def main() -> None:
+    collect_garbage_seldom()
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # the matrices are small, and cases are spread over the cores
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:

@@ -4,12 +4,14 @@ import signal
 import sys
 from pathlib import Path
 
+from prostaflow.allocator import collect_garbage_seldom
 from prostaflow.errors import UserError
 from prostaflow.steps.runner import look_up, run_ticket
 from prostaflow.study.tickets import Ticket
 
 # The rule's shell ignores SIGTERM, so that it outlives a training's last checkpoint. This process inherits that.
 signal.signal(signal.SIGTERM, signal.SIG_DFL)
+collect_garbage_seldom()
 try:
     ticket = Ticket.read(Path(sys.argv[2]))
     if sys.argv[1] == "look-up":

@@ -3,11 +3,9 @@
 Each job gets a ticket. Its rule takes that as an input, and only a stale job's ticket is newer than its results.
 """
 
-import gc
 import os
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -19,17 +17,6 @@ from prostaflow.study.study import load_study
 from prostaflow.study.tickets import Ticket
 
 
-@contextmanager
-def without_garbage_collection() -> Iterator[None]:
-    """A large study's plan is millions of objects with no cycles, which Python would search again and again."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
-
-
-@without_garbage_collection()
 def make_plan(study_file: Path, overrides: Mapping[str, Any]) -> Plan:
     study = load_study(study_file, overrides)
     results, jobs, stale = Results(study.paths), {}, []

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from prostaflow.allocator import collect_garbage_seldom
 from prostaflow.errors import UserError
 from prostaflow.store.files import digest_json
 from prostaflow.study.paths import PLAN_FOLDER
@@ -17,6 +18,7 @@ _SITE_SETTINGS = ("slurm_partition", "gpu_partition", "gpu_type")
 
 
 def open_plan(workflow: Any) -> Plan:
+    collect_garbage_seldom()
     if not workflow.is_main_process:
         return read_published()
     from prostaflow.study.planning import make_plan  # jobs are spared pydantic's import
