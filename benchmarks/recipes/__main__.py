@@ -8,6 +8,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Semaphore
 from typing import Any
 
 from benchmarks.recipes import rundo
@@ -23,7 +24,8 @@ class TrialError(Exception):
 
 
 class Trials:
-    def __init__(self, folder: str, minutes: float) -> None:
+    def __init__(self, folder: str, minutes: float, jobs: int) -> None:
+        self._places = Semaphore(jobs)
         self._folder, self._deadline = folder, time.monotonic() + 60 * minutes
         self.step_s: dict[str, float] = {}
         self.start_up_s: dict[str, float] = {}
@@ -45,12 +47,16 @@ class Trials:
         plain_s = step_seconds(self._run("plain", shortened(order, 4, _PLAIN_STEPS))["ends"], _PLAIN_STEPS)
         return True, f"{1000 * plain_s:.1f} ms a step, so the pipeline's loop is {plain_s / self.step_s[name]:.1f}x"
 
-    def repeats_and_resumes(self, name: str, order: Order, threads: int) -> tuple[bool, str]:
-        order = shortened(order, 2, _REPEATED_STEPS)
-        first, second = (self._run("trial", order | {"checkpoint": f"{name}/{n}"}, threads) for n in range(2))
-        broken = order | {"checkpoint": f"{name}/broken"}
-        self._run("trial", broken | {"stop_after": _REPEATED_STEPS - 2}, threads)
-        resumed = self._run("trial", broken, threads)
+    def repeats_and_resumes(self, name: str, order: Order) -> tuple[bool, str]:
+        def run(folder: str, **stop: int) -> dict[str, Any]:
+            with self._places:
+                own = shortened(order, 2, _REPEATED_STEPS) | {"checkpoint": f"{name}/{folder}", **stop}
+                return self._run("trial", own, threads=1)
+
+        with ThreadPoolExecutor() as pool:
+            unbroken = pool.map(run, ("first", "second"))
+            run("broken", stop_after=_REPEATED_STEPS - 2)
+            resumed, first, second = run("broken"), *unbroken
         if resumed["steps"] == first["steps"]:
             raise TrialError("it did not start from its checkpoint")
         same = [(each["weights"], each["losses"]) == (first["weights"], first["losses"]) for each in (second, resumed)]
@@ -92,13 +98,13 @@ def main(options: argparse.Namespace, folder: str) -> bool:
         sys.exit(f"There is no {', '.join(sorted(unknown))}. Choose among {', '.join(orders)}.")
     narrowed = {"width": options.width} if options.width else {}
     orders = {name: changed(orders[name], "network", **narrowed) for name in options.only or orders}
-    trials = Trials(folder, options.minutes)
+    trials = Trials(folder, options.minutes, options.jobs)
     outcomes = [report(trials.learns, name, order, options.steps) for name, order in orders.items()]
     if trials.step_s.keys() >= set(rundo.RECIPES):
         print(f"Rundo et al.'s 75 trainings: {rundo.minutes(orders, trials.step_s, trials.start_up_s)}", flush=True)
     # These are not timed, so they share the device.
-    with ThreadPoolExecutor(options.jobs) as pool:
-        outcomes += pool.map(lambda name: report(trials.repeats_and_resumes, name, orders[name], 1), orders)
+    with ThreadPoolExecutor(len(orders)) as pool:
+        outcomes += pool.map(lambda name: report(trials.repeats_and_resumes, name, orders[name]), orders)
     papers = [name for name in trials.step_s if not name.startswith("compact/")]
     return all(outcomes + [report(trials.beside_plain, name, orders[name]) for name in papers])
 
@@ -109,7 +115,7 @@ parser.add_argument("--keras-backend", choices=("tensorflow", "jax", "torch"), d
 parser.add_argument("--only", nargs="+", metavar="RECIPE/TASK")
 parser.add_argument("--steps", type=int, default=600, help="of the run that must learn")
 parser.add_argument("--width", type=int, help="narrow every network, for a CPU")
-parser.add_argument("--jobs", type=int, default=min(7, len(os.sched_getaffinity(0))), help="untimed runs at a time")
+parser.add_argument("--jobs", type=int, default=min(10, len(os.sched_getaffinity(0))), help="untimed runs at a time")
 parser.add_argument("--minutes", type=float, default=9.5, help="what is unfinished by then fails")
 with TemporaryDirectory() as scratch:
     sys.exit(not main(parser.parse_args(), scratch))
