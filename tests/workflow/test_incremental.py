@@ -43,11 +43,15 @@ def test_another_spelling_of_pythons_path_starts_nothing(folder):
     assert "Nothing to be done" in output
 
 
-def test_deleted_results_come_back_byte_for_byte_without_computing(folder):
+def test_deleted_results_come_back_byte_for_byte_without_computing_or_a_framework(folder):
     before = contents(folder / "results")
     shutil.rmtree(folder / "results")
-    assert not run_study(folder)[1]
+    output, computed = run_study(folder, env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert not computed
     assert contents(folder / "results") == before
+    imported = {line.rpartition("|")[2].strip() for line in output.splitlines() if line.startswith("import time:")}
+    assert "prostaflow.steps.runner" in imported
+    assert imported.isdisjoint({"torch", "tensorflow", "keras"})
 
 
 def test_edited_or_missing_results_are_put_right_by_bare_snakemake(folder):
