@@ -25,7 +25,9 @@ def set_up_device(network: Network) -> Device:
     gpu = {"tensorflow": _tensorflow, "torch": _torch, "jax": _jax}[network.backend](import_module(network.backend))
     if gpu is None:
         _refuse_unused_gpu(network.backend)
-    name, has_bfloat16 = (gpu[0], gpu[1] >= _FIRST_WITH_BFLOAT16) if gpu else ("cpu", _cpu_has_bfloat16())
+    # On a CPU, JAX also sums in bfloat16, which loses most of a bias's gradient.
+    suits_cpu = _cpu_has_bfloat16() and network.backend != "jax"
+    name, has_bfloat16 = (gpu[0], gpu[1] >= _FIRST_WITH_BFLOAT16) if gpu else ("cpu", suits_cpu)
     return Device(name, "bfloat16" if network.precision == "mixed" and has_bfloat16 else "float32")
 
 

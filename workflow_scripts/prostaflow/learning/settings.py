@@ -28,7 +28,7 @@ class Network:
     output: Literal["sigmoid", "linear"] = "sigmoid"
     """What turns the last layer into a probability. With `linear` the Dice loss is unbounded."""
     precision: Literal["mixed", "float32"] = "mixed"
-    """`mixed` computes in bfloat16 where the hardware has it, and in float32 elsewhere."""
+    """`mixed` computes in bfloat16 where the hardware has it, and in float32 elsewhere and with JAX on a CPU."""
     backend: Literal["tensorflow", "torch", "jax"]
     """What runs a Keras network. PyTorch networks take only `torch`."""
 
