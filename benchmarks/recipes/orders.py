@@ -4,6 +4,7 @@ import json
 import sys
 from itertools import pairwise
 from pathlib import Path
+from statistics import median_high
 from typing import Any
 from zipfile import ZipFile
 
@@ -45,8 +46,7 @@ def answer(output: str) -> dict[str, Any]:
 
 def step_seconds(ends: list[float], steps: int) -> float:
     """The median epoch's, without the first, which holds the start-up."""
-    epochs = sorted(later - earlier for earlier, later in pairwise(ends))
-    return epochs[len(epochs) // 2] / steps
+    return median_high(later - earlier for earlier, later in pairwise(ends)) / steps
 
 
 def start_up_seconds(started: float, ends: list[float], steps: int) -> float:

@@ -51,7 +51,7 @@ def run(order: dict[str, Any]) -> dict[str, Any]:
 
 
 def _held_out_dsc_pct(engine: Engine, order: dict[str, Any]) -> float:
-    """In the network's frame, with no post-processing."""
+    """In the network's frame, with no post-processing. Not by `scoring`, whose imports a GPU node may lack."""
     scores = []
     for inputs, target in order["tests"]:
         true, counted = np.moveaxis(np.load(target) > 0.5, -1, 0)

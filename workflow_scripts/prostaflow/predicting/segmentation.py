@@ -56,8 +56,10 @@ class Segmentation:
         """100 minus the mean DSC between two folds' masks."""
         found = {}
         for task, masks in self.folds.items():
-            for region in SCORED_REGIONS[task] if masks else ():
-                box = bounding_box(*masks)
+            if not masks:
+                continue
+            box = bounding_box(*masks)
+            for region in SCORED_REGIONS[task]:
                 pairs = combinations((region_of(mask[box], region) for mask in masks), 2)
                 found[region] = fmean(100 - dsc_pct(a, b) if a.any() or b.any() else 0 for a, b in pairs)
         return found
