@@ -28,7 +28,9 @@ onstart:
 
 onsuccess:
     plan.show_summary()
+    plan.show_set_aside()
 
 
 onerror:
+    plan.show_set_aside()
     plan.show_errors()

@@ -23,6 +23,7 @@ rule split:
     output:
         paths.splits,
         paths.kept_out,
+        paths.patients,
         receipt=paths.receipt("split"),
     log:
         paths.log("split"),

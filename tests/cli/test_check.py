@@ -160,7 +160,7 @@ def test_on_real_data_it_finds_the_shared_scans_and_the_missing_zone_and_nothing
     ("spoil", "expected"),
     [
         (lambda zones: (3 - zones) % 3, ("stop", "swapped: in 18 of 18")),
-        (lambda zones: zones[::-1], ("look", "reversed")),
+        (lambda zones: zones[::-1], ("stop", "reversed")),
     ],
 )
 def test_a_real_cohort_that_is_swapped_or_reversed_is_one_problem(spoil, expected):
@@ -179,3 +179,28 @@ def test_a_spacing_in_metres_stops_the_study():
     facts = measure_mask(volume_of(image.voxels, (0.004, 0.00125, 0.00125)), zones.voxels, has_zones=False)
     (found,) = cohort_problems("ours", {"tiny": facts})
     assert (found["severity"], "spacing in mm" in found["problem"]) == ("stop", True)
+
+
+@pytest.mark.parametrize("labels", [ZONES, {"cg": 1, "pz": 2}, {"gland": 3, "pz": 1, "cg": 2}])
+def test_a_whole_gland_mask_among_zonal_ones_stops_the_study(tmp_path, labels):
+    write_phantom_cohort(tmp_path / "ours", ["zonal", "also", "whole"])
+    for number in (0, 1) if labels["cg"] == 1 else ():
+        change(tmp_path / f"ours/{number}_mask.nii.gz", lambda zones: (3 - zones) % 3)
+    change(tmp_path / "ours/2_mask.nii.gz", lambda zones: np.sign(zones) * labels.get("gland", 1))
+    write_study(tmp_path, models=CONTROL, cohorts={"ours": {"cases": "ours/cases.csv", "labels": labels}})
+    run_study(tmp_path, verb="check", fails=True)
+    assert {case: (kind, "whole gland" in text) for case, (kind, text) in problems(tmp_path).items()} == {
+        "whole": ("stop", True)
+    }
+
+
+def test_a_cohort_of_reversed_masks_stops_the_study_until_it_says_which_way_they_go(tmp_path):
+    write_phantom_cohort(tmp_path / "ours", "abcdef")
+    for path in tmp_path.glob("ours/*_mask.nii.gz"):
+        change(path, lambda zones: zones[::-1])
+    write_study(tmp_path, models=CONTROL)
+    assert "set the cohort's `reverse_masks`" in run_study(tmp_path, verb="check", fails=True)[0]
+    write_study(
+        tmp_path, models=CONTROL, cohorts={"ours": {"cases": "ours/cases.csv", "labels": ZONES, "reverse_masks": True}}
+    )
+    assert "with 0 things" in run_study(tmp_path, verb="check")[0]

@@ -94,3 +94,12 @@ def test_every_real_file_can_be_read(tmp_path):
     rows, _, shown = drafted(SHARED / "data", tmp_path)
     assert "unreadable" not in shown
     assert len(rows) == 46 + 18 + 5
+
+
+def test_an_anonymisers_one_id_does_not_make_everybody_one_patient(tmp_path):
+    for number in range(3):
+        image, zones = make_phantom("a", number)
+        write_dicom(image, tmp_path / f"data/{number}/t2")
+        edit_all(tmp_path / f"data/{number}/t2", PatientID="12345")
+        write_nifti(zones, tmp_path / f"data/{number}/zones.nii")
+    assert [row["patient"] for row in drafted(tmp_path / "data", tmp_path)[0]] == ["0", "1", "2"]

@@ -34,12 +34,16 @@ def test_score_refuses_masks_on_different_grids(masks):
     assert "is not on the grid of" in command("prostaflow", "score", *masks, fails=True)
 
 
-def test_convert_writes_nifti_and_never_over_its_input(tmp_path):
+def test_convert_writes_nifti_and_over_no_other_file(tmp_path):
     image, out = make_phantom("a", 0)[0], tmp_path / "new/scan.nii.gz"
     write_dicom(image, tmp_path / "dicom")
     command("prostaflow", "convert", tmp_path / "dicom", out)
     assert np.array_equal(sitk.GetArrayFromImage(sitk.ReadImage(out)), image.voxels)
     written = out.read_bytes()
+    command("prostaflow", "convert", tmp_path / "dicom", out)
+    (tmp_path / "mask.nii").write_text("an afternoon's work")
+    assert "overwrites nothing" in command("prostaflow", "convert", out, tmp_path / "mask.nii", fails=True)
+    assert (tmp_path / "mask.nii").read_text() == "an afternoon's work"
     assert "is the input itself" in command("prostaflow", "convert", out, out, fails=True)
     (tmp_path / "dicom/0005.dcm").unlink()
     assert "A slice may be missing" in command("prostaflow", "convert", tmp_path / "dicom", out, fails=True)

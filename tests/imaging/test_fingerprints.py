@@ -1,4 +1,7 @@
+from itertools import permutations
+
 import numpy as np
+import pytest
 from scipy import ndimage
 
 from prostaflow.imaging.fingerprints import fingerprint, same_scans
@@ -28,3 +31,16 @@ def test_a_cropped_copy_is_found_by_its_glands_surroundings():
 def test_one_anatomy_scanned_twice_is_two_scans():
     anatomy = make_phantom("a", 0)[1].voxels * 100.0
     assert pairs([volume_of(np.random.default_rng(seed).normal(anatomy, 5)) for seed in range(3)]) == []
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+@pytest.mark.parametrize("flips", [(), (0,), (1,), (1, 2)])
+def test_the_same_voxels_are_found_whatever_their_header_says(order, flips):
+    scans = [make_phantom("b", number)[0] for number in range(2)]
+    copy = volume_of(np.flip(scans[1].voxels.transpose(order), flips), (1, 1, 1))
+    assert pairs([*scans, copy]) == [(1, 2)]
+
+
+def test_a_cubes_voxels_are_found_in_another_order():
+    cube = ndimage.zoom(make_phantom("a", 0)[0].voxels, (96 / 14, 1, 1), order=1)
+    assert pairs([volume_of(cube), volume_of(cube.transpose(2, 0, 1))]) == [(0, 1)]

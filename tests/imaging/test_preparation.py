@@ -9,6 +9,7 @@ from scipy import ndimage
 from probes import model_of
 from prostaflow.errors import UserError
 from prostaflow.imaging.frames import choose_frame, round_trip
+from prostaflow.imaging.padding import without_padding
 from prostaflow.imaging.phantoms import make_phantom
 from prostaflow.imaging.postprocessing import to_mask
 from prostaflow.imaging.preparation import network_inputs, network_target
@@ -191,3 +192,21 @@ def test_the_window_follows_the_training_glands_and_their_pixels(tmp_path, pixel
 def test_a_gland_on_a_blank_background_still_stands_out():
     seen = View(IMAGE.holding(GLAND * 100), None, model_of("compact").preparation).inputs()["image"]
     assert np.ptp(seen[8]) > 3.5
+
+
+@pytest.mark.parametrize("value", [-32768, -2000, 32767])
+@pytest.mark.parametrize("intensity", ["local", "zscore", "unit", "slice_zscore"])
+def test_padding_with_an_impossible_value_leaves_the_scaling_as_it_is(value, intensity):
+    settings = Preparation(frame="scan", size=32, pixel_mm=1.0, intensity=intensity)
+    padded = IMAGE.holding(np.pad(IMAGE.voxels, [(0, 0), (0, 20), (3, 0)], constant_values=value))
+    plain, seen = (View(image, None, settings).inputs()["image"] for image in (IMAGE, padded))
+    assert not seen[:, -20:].any()
+    assert np.allclose(seen[:, :-20, 3:], plain, atol=0.15 if intensity == "local" else 0.01)
+
+
+def test_padding_that_a_rotation_blended_in_is_found_and_a_scans_own_extremes_are_not():
+    turned = ndimage.rotate(IMAGE.voxels, 20, (1, 2), reshape=False, order=1, mode="grid-constant", cval=-32768)
+    assert np.array_equal(without_padding(turned)[1] | (turned < 0), without_padding(turned)[1])
+    standardised = (IMAGE.voxels - IMAGE.voxels.mean()) / IMAGE.voxels.std()
+    for voxels in (standardised, standardised.clip(-1, 1), IMAGE.voxels.clip(max=900), IMAGE.voxels * GLAND):
+        assert without_padding(voxels)[1] is None

@@ -1,4 +1,5 @@
-from math import exp, isnan
+from itertools import product
+from math import comb, exp, isnan
 
 import numpy as np
 import pytest
@@ -26,7 +27,50 @@ def test_friedman_on_a_worked_example():
     # Rank sums 5, 7 and 12 over four patients: 12 / (4 * 3 * 4) * (25 + 49 + 144) - 3 * 4 * 4 = 6.5.
     rows = friedman({"a": np.array([9, 9, 9, 5]), "b": np.array([5, 6, 7, 8]), "c": np.array([1, 2, 3, 4])})
     assert [row["mean_rank"] for row in rows] == [1.25, 1.75, 3]
-    assert (rows[0]["friedman"], rows[0]["p"]) == pytest.approx((6.5, exp(-6.5 / 2)))
+    # Friedman's own table gives 0.042 for that; the chi-squared approximation gives 0.039.
+    assert (rows[0]["friedman"], rows[0]["p"]) == pytest.approx((6.5, 54 / 6**4))
+
+
+@pytest.mark.parametrize("patients", [20, 80])
+def test_friedman_with_many_patients_is_near_its_chi_squared_approximation(patients):
+    table = np.random.default_rng(1).normal(size=(3, patients)) + np.array([[0.4], [0], [0]])
+    rank_sums = (table.argsort(axis=0).argsort(axis=0) + 1).sum(axis=1)
+    statistic = (rank_sums**2).sum() / patients - 12 * patients
+    row = friedman(dict(zip("abc", table, strict=True)))[0]
+    assert (row["friedman"], row["p"]) == pytest.approx((statistic, exp(-statistic / 2)), abs=0.03)
+
+
+def wilcoxon_p(differences):
+    return paired_tests({"a": np.array(differences, float), "b": np.zeros(len(differences))})[0]["p"]
+
+
+def test_five_patients_better_and_three_equal_is_not_significant():
+    assert wilcoxon_p([1, 2, 3, 4, 5, 0, 0, 0]) == wilcoxon_p([1] * 5 + [0] * 30) == 0.0625
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_wilcoxon_with_ties_and_zeros_equals_a_count_of_all_signings(seed):
+    differences = np.random.default_rng(seed).integers(-2, 4, 16)
+    sizes = np.abs(differences[differences != 0])
+    ranks = np.array([(sizes < size).sum() + ((sizes == size).sum() + 1) / 2 for size in sizes])
+    sums = np.array(list(product((-1, 1), repeat=len(ranks)))) @ ranks
+    assert wilcoxon_p(differences) == pytest.approx(
+        np.mean(np.abs(sums) >= abs(np.sign(differences[differences != 0]) @ ranks))
+    )
+
+
+def test_equal_differences_of_many_patients_give_the_sign_tests_p():
+    assert wilcoxon_p([1] * 70 + [-1] * 50) == pytest.approx(2 * sum(comb(120, k) for k in range(51)) / 2**120)
+    assert wilcoxon_p([1] * 170 + [-1] * 130) == pytest.approx(
+        2 * sum(comb(300, k) for k in range(131)) / 2**300, abs=0.005
+    )
+
+
+def test_the_interval_of_six_patients_holds_the_true_mean_about_95_times_in_100():
+    samples = 100 * np.random.default_rng(0).beta(12, 2, (400, 6))
+    intervals = np.array([mean_interval(values, 0, 100) for values in samples])
+    assert 0.92 < np.mean((intervals[:, 0] <= 1200 / 14) & (intervals[:, 1] >= 1200 / 14)) < 0.98
+    assert intervals.max() == 100
 
 
 def test_the_bootstrap_agrees_with_the_normal_interval_on_many_normal_values():
@@ -52,18 +96,14 @@ def scored(patients, folds=1, lead=2.0, cohort="x"):
     ]
 
 
-def numbers(patients, cohorts="x"):
-    return {f"{cohort}/c{n}": n for cohort in cohorts for n in range(patients)}
-
-
 def test_a_cohort_that_every_fold_tests_counts_each_patient_once():
-    once, often = (weigh(scored(5, folds), numbers(5)) for folds in (1, 4))
+    once, often = (weigh(scored(5, folds)) for folds in (1, 4))
     assert {(row["n"], row["p"]) for row in often.comparisons} == {(5, 2 / 2**5)}
     assert [row["low"] for row in often.intervals] == pytest.approx([row["low"] for row in once.intervals])
 
 
 def test_a_patient_in_two_cohorts_counts_once_overall():
-    evidence = weigh(scored(4) + scored(4, cohort="y"), numbers(4, "xy"))
+    evidence = weigh(scored(4) + scored(4, cohort="y"))
     assert [row["n"] for row in evidence.comparisons if row["cohort"] == OVERALL] == [4]
 
 
@@ -71,6 +111,6 @@ def test_a_patient_in_two_cohorts_counts_once_overall():
     ("patients", "headline"), [(8, "new is best"), (5, "new has the highest mean, but no model is clearly best")]
 )
 def test_the_answer_claims_a_winner_only_where_the_test_allows(patients, headline):
-    (answer,) = answers(weigh(scored(patients), numbers(patients)))
+    (answer,) = answers(weigh(scored(patients)))
     assert answer.headline == headline
     assert f"It leads old by {2 + (patients - 1) / 20:.1f} points" in answer.details[1]

@@ -18,7 +18,7 @@ from prostaflow.imaging.phantom_files import write_dicom
 from prostaflow.imaging.phantoms import make_phantom
 from prostaflow.imaging.reading import read_volume
 from prostaflow.scoring.metrics import dsc_pct
-from small_study import edit_keeping_mtime
+from small_study import edit_keeping_mtime, shifted
 from support import command, contents, read_table, run_study, stored_as, write_phantom_cohort, write_study
 
 MODEL = {"recipe": "compact", "width": 8, "depth": 3, "size": 32, "epochs": 1, "gland_stage": {"epochs": 3}}
@@ -202,3 +202,25 @@ def test_the_same_from_python(cascade, tmp_path):
         ).result()
     assert (tmp_path / "a.nii.gz").read_bytes() == (run / "predictions/ours/c2.nii.gz").read_bytes()
     assert volumes["gland"] == pytest.approx(volumes["cg"] + volumes["pz"])
+
+
+def refusal(folder):
+    return command("prostaflow", "predict", f"{RUNS}/cv", "ours/0.nii.gz", "--out", "o", cwd=folder, fails=True)
+
+
+def test_folds_with_different_settings_are_not_averaged(cascade, tmp_path):
+    folder = shutil.copytree(cascade, tmp_path / "copy")
+    (folder / "study.yaml").write_text((folder / "study.yaml").read_text().replace("epochs: 1", "epochs: 2"))
+    run_study(folder, f"{RUNS}/cv/fold0/model")
+    assert "fold0 and fold1 were made with different `" in refusal(folder)
+
+
+def test_a_stale_or_missing_fold_is_not_averaged(cascade, tmp_path):
+    folder = shutil.copytree(cascade, tmp_path / "copy")
+    tested = fold_testing(cascade, "c1")
+    (trained,) = {"fold0", "fold1"} - {tested}
+    edit_keeping_mtime(folder / "ours/1_mask.nii.gz", shifted)
+    run_study(folder, f"{RUNS}/cv/{tested}/model")
+    assert f"{trained} is stale, as results/s/cohorts/ours/c1/" in refusal(folder)
+    shutil.rmtree(folder / RUNS / "cv" / trained)
+    assert f"lacks {trained}" in refusal(folder)

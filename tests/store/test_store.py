@@ -124,3 +124,18 @@ def test_a_remembered_digest_is_dropped_when_bytes_change_under_an_old_mtime(tmp
     file.write_bytes(b"two")
     os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert DigestCache(tmp_path / "cache.json").digest(str(file)) == sha256(b"two").hexdigest()
+
+
+@pytest.mark.parametrize("error", [FileNotFoundError, FileExistsError])
+def test_a_rename_that_succeeds_and_reports_failure_loses_nothing(tmp_path, monkeypatch, error):
+    def sent_twice(source, destination, rename=os.replace):
+        rename(source, destination)
+        raise error("as NFS answers a request that it has carried out already")
+
+    monkeypatch.setattr(os, "replace", sent_twice)
+    monkeypatch.setattr(os, "rename", sent_twice)
+    store = Store(tmp_path)
+    record, _ = store.obtain({}, writes(b"one"))
+    store.objects.copy_out(record.outputs["file"], tmp_path / "result")
+    assert (tmp_path / "result").read_bytes() == b"one"
+    assert store.obtain({}, never) == (record, False)

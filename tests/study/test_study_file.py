@@ -1,10 +1,13 @@
+import sys
+from pathlib import Path
+
 import openpyxl
 import pytest
 
 from prostaflow.errors import UserError
 from prostaflow.study.paths import case_folder
 from prostaflow.study.study import load_study
-from support import write_study
+from support import command, write_study
 
 OURS = {"cases": "ours/cases.csv", "labels": {"pz": 1, "cg": 2}}
 
@@ -94,7 +97,10 @@ def test_an_impossible_study_is_refused_by_the_keys_name(study_of, keys, message
         ([{"case": "a", "fold": "1"}, {"case": "b", "fold": "2"}], "numbered 0 to 1"),
         ([{"case": "a", "fold": "0"}, {"case": "b", "fold": ""}], "'b' has no `fold`"),
         ([{"case": case, "patient": case[0], "fold": case[1]} for case in ("a0", "a1", "b1")], "are one patient"),
-        ([{"case": case, "Patient ID": case[0]} for case in ("a0", "a1", "b1")], "Rename it to `patient`"),
+        ([{"case": case, "ID": case[0]} for case in ("a0", "a1", "b1")], "rename it to `patient`"),
+        ([{"case": case, "patient": "1.23457E+11"} for case in "ab"], "line 2: a spreadsheet has rounded `patient`"),
+        ([{"case": case, "patient": "N/A"} for case in "ab"], "'N/A' in several rows, which names nobody"),
+        ([{"case": "a", "confirm": "ok"}, {"case": "b", "confirm": "paired by name"}], "'b': `confirm` still says"),
         ([{"case": "a0", "patient": "a"}, {"case": "a1", "patient": ""}], "line 3, case .a1.: `patient` is empty"),
     ],
 )
@@ -110,7 +116,12 @@ def test_a_faulty_table_is_refused_by_line_and_case(study_of, rows, message):
         ("a: [1\n", "not valid YAML"),
         ("", "holds no keys"),
         ("a:\n\tb: 1", "line 2"),
+        ("a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(12)), "past the limit"),
+        ("a0: &a0 {x: 1}\n" + "".join(f"a{n + 1}: &a{n + 1} {{y: *a{n}}}\n" for n in range(2000)), "20 levels"),
+        ("a: " + "[" * 100_000, "line 1: .* 20 levels"),
+        ("a: &a [*a]", "lies within itself"),
     ],
+    ids=range(8),
 )
 def test_faulty_yaml_is_refused(tmp_path, text, message):
     (tmp_path / "study.yaml").write_text(text)
@@ -174,3 +185,41 @@ def test_a_workbook_gives_the_same_study_and_keeps_ids_as_shown(study_of, tmp_pa
     (tmp_path / "ours/cases.xlsx").write_text("case,image")
     with pytest.raises(UserError, match="cannot be read as a workbook"):
         load_study(path)
+
+
+@pytest.mark.parametrize("spoil", ["formatted", "merged"])
+def test_a_workbook_with_an_empty_cell_far_away_is_read(study_of, tmp_path, spoil):
+    study_of()
+    book = openpyxl.Workbook()
+    for row in (["case", "image", "mask"], *([f"c{n}", f"{n}.nii", f"{n}_mask.nii"] for n in range(3))):
+        book.active.append(row)
+    if spoil == "formatted":
+        book.active["XFD1048576"].number_format = "0.00"
+    else:
+        book.active.merged_cells.add("E9:XFD1048576")
+    book.save(tmp_path / "ours/cases.xlsx")
+    write_study(tmp_path, **cohort(cases="ours/cases.xlsx"), models={"m": {"recipe": "whole-gland"}})
+    limited = (
+        "-c",
+        'ulimit -v 4000000; exec timeout 60 "$0" status study.yaml',
+        Path(sys.executable).with_name("prostaflow"),
+    )
+    assert "m/cv/fold1" in command("/bin/sh", *limited, cwd=tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("wanted", "other"), [("b", "Site B"), ("site_b", "Site B"), ("b", "B"), ("3", "3.0"), ("Radboud", "Radbound")]
+)
+def test_a_where_value_that_nearly_matches_drops_no_row_in_silence(study_of, wanted, other):
+    rows = [{"case": f"c{n}", "site": site} for n, site in enumerate([wanted, wanted, other, "elsewhere"])]
+    with pytest.raises(UserError, match=f"holds both '{wanted}' and '{other}'"):
+        study_of(rows, **cohort(where={"site": wanted}))
+    assert len(study_of(rows, **cohort(where={"site": [wanted, other]})).cases) == 3
+
+
+@pytest.mark.parametrize(
+    ("wanted", "other"), [("hospital_a", "hospital_b"), ("reader1", "reader2"), ("1", "-1"), ("included", "excluded")]
+)
+def test_where_tells_a_series_of_names_apart(study_of, wanted, other):
+    rows = [{"case": f"c{n}", "site": site} for n, site in enumerate([wanted, wanted, other])]
+    assert len(study_of(rows, **cohort(where={"site": wanted})).cases) == 2

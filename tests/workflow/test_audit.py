@@ -11,7 +11,10 @@ from rocrate.rocrate import ROCrate
 
 from prostaflow.audit.checks import Audit
 from prostaflow.audit.crate import verify, write_manifest
+from prostaflow.audit.leaks import leaks
+from prostaflow.audit.pseudonyms import Pseudonyms
 from prostaflow.audit.status import status
+from prostaflow.errors import UserError
 from prostaflow.study.study import load_study
 from small_study import IDS, STUDY, TINY, edit_keeping_mtime, pretending_version, replace_one_byte, shifted
 from support import REPOSITORY, command, contents, read_table, run_study, write_study
@@ -154,3 +157,65 @@ def test_an_export_has_no_scans_ids_or_paths_and_checks_out_elsewhere(folder, tm
     assert "tables/cases.csv is altered" in command("prostaflow", "verify", crate, fails=True)
     write_manifest(crate)
     assert "does not follow from tables/cases.csv" in verify(crate)[0]
+
+
+def test_a_training_on_files_of_no_known_case_fails_the_audit(load):
+    study = load()
+    cohort = study.cohorts["ours"]
+    forgetful = replace(
+        study, cohorts={"ours": replace(cohort, cases=[case for case in cohort.cases if case.id != "001"])}
+    )
+    audit = Audit(forgetful)
+    assert "cannot be traced" in "".join(leaks(forgetful, audit.chain, audit.patient_of))
+
+
+def test_two_patients_that_the_tables_should_count_as_one_fail_the_audit(load):
+    study = load()
+    first, second, _ = study.splits[0].test
+    assert "as two patients" in faults(replace(study, patient_of=study.patient_of | {first: study.patient_of[second]}))
+
+
+@pytest.mark.parametrize(
+    "path", ["/data/Smith/t2.nii", "results/s/cohorts/ours/Smith/mask.nii.gz", "results/s/new/001/x"]
+)
+def test_a_path_or_column_with_no_pseudonym_is_refused(load, path):
+    study = load()
+    names = Pseudonyms(study, study.patient_of)
+    with pytest.raises(UserError, match="no pseudonym"):
+        names.path(path)
+    with pytest.raises(UserError, match="`mrn` has no pseudonym"):
+        names.row({"cohort": "ours", "case": "001", "patient": "001", "mrn": "7"})
+
+
+@pytest.fixture(scope="module")
+def exported(finished, tmp_path_factory):
+    crate = tmp_path_factory.mktemp("exported") / "crate"
+    run_study(finished, crate, verb="export")
+    return crate
+
+
+@pytest.mark.parametrize("hides_it", [False, True])
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("settings.json", '"seed": 0', '"seed": 1'),
+        ("settings.json", '"epochs": "2"', '"epochs": "200"'),
+        ("settings.json", '"learning_rate": 0.006', '"learning_rate": 0.001'),
+        ("settings.json", '"task": "zones"', '"task": "cascade"'),
+        ("splits.csv", ",train,", ",unused,"),
+        ("splits.csv", ",train,", ",trained,"),
+        ("splits.csv", ",test,", ",excluded,"),
+        ("splits.csv", "setup,", "other,"),
+    ],
+)
+def test_altered_settings_or_splits_fail_verification_with_a_new_manifest_too(
+    exported, tmp_path, name, old, new, hides_it
+):
+    crate = shutil.copytree(exported, tmp_path / "crate")
+    assert verify(crate) == []
+    (crate / name).write_text((crate / name).read_text().replace(old, new, 1))
+    if hides_it:
+        records = json.loads((crate / "records.json").read_text())
+        (crate / "records.json").write_text(json.dumps([record for record in records if record["job"] != "export"]))
+    write_manifest(crate)
+    assert re.search(f"{name}|not as an export writes them", "".join(verify(crate)))

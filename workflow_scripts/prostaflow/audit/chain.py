@@ -1,10 +1,12 @@
 """From any result back to the raw files, by the receipts alone."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 from prostaflow.store.records import Record, Records
+from prostaflow.study.paths import ResultPaths
 from prostaflow.study.receipts import Entry, Receipt
 
 
@@ -27,19 +29,32 @@ class Chain:
         # A generated DICOM series is written as files and read as a folder.
         self._makers |= {str(Path(path).parent): link for path, link in self._makers.items() if path.endswith(".dcm")}
 
+    @classmethod
+    def behind(cls, jobs: Iterable[str], paths: ResultPaths) -> Self:
+        """Of these jobs and all that they need. One whose receipt is missing or damaged is left out."""
+        waiting, receipts = list(jobs), []
+        seen = set(waiting)
+        for job in waiting:
+            if receipt := Receipt.read(Path(paths.receipt(job))):
+                receipts.append(receipt)
+                waiting += [need for need in receipt.needs if need not in seen]
+                seen.update(receipt.needs)
+        return cls(receipts)
+
     def maker(self, path: str) -> Link | None:
         """None for a raw file."""
         return self._makers.get(path)
 
-    def sources(self, link: Link) -> Iterator[str]:
-        """Every file that `link` depends on, however indirectly."""
-        seen, waiting = set(), list(link.entry.inputs.values())
-        while waiting:
-            if (path := waiting.pop()) not in seen:
-                seen.add(path)
-                yield path
-                if maker := self.maker(path):
-                    waiting += maker.entry.inputs.values()
+    def upstream(self, links: Iterable[Link]) -> list[Link]:
+        """These and all that they depend on, however indirectly, each once and before those that made its inputs."""
+        found = list(links)
+        seen = set(found)
+        for link in found:
+            for maker in map(self.maker, link.entry.inputs.values()):
+                if maker and maker not in seen:
+                    seen.add(maker)
+                    found.append(maker)
+        return found
 
 
 def describe_hardware(record: Record) -> str:

@@ -2,15 +2,16 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from prostaflow.audit.chain import Chain, Link
+from prostaflow.audit.leaks import leaks, miscounted
 from prostaflow.imaging.fingerprints import same_scans
 from prostaflow.steps import aggregate
 from prostaflow.store.code import code_differences
@@ -19,8 +20,6 @@ from prostaflow.store.records import Record
 from prostaflow.store.store import Store
 from prostaflow.study.cohorts import Case
 from prostaflow.study.jobs.report import has_report
-from prostaflow.study.paths import GLAND_STAGE
-from prostaflow.study.receipts import Receipt
 from prostaflow.study.study import Study
 from prostaflow.study.tickets import joined_digest
 from prostaflow.study.twins import with_twins
@@ -38,8 +37,11 @@ class Audit:
     def __init__(self, study: Study) -> None:
         self.study, self.store = study, Store(Path(study.store))
         self._digest = cache(digest_file)
-        self._unreadable: list[str] = []
-        self.chain = Chain(self._receipts())
+        final = {"aggregate": True, "paper": bool(study.settings.paper), "report": has_report(study)}
+        jobs = [job for job, is_planned in final.items() if is_planned]
+        self.chain = Chain.behind(jobs, study.paths)
+        jobs += [need for receipt in self.chain.receipts.values() for need in receipt.needs]
+        self._unreadable = [study.paths.receipt(job) for job in jobs if job not in self.chain.receipts]
         self.records = {link: record for link in self.chain.links if (record := link.record(self.store.records))}
 
     def findings(self) -> list[Finding]:
@@ -47,20 +49,16 @@ class Audit:
         faults += [*self._declaration(), *self._files(), *self._store(), *self._strays()]
         findings = [Finding(text) for text in dict.fromkeys(faults)]
         if not findings:  # the rest would only repeat them
-            findings += [*map(Finding, self._leaks()), *self._rebuilt_tables()]
+            findings += [*map(Finding, self._patients()), *self._rebuilt_tables()]
         others = dict.fromkeys(words for record in self.records.values() for words in code_differences(record.request))
         return findings + [Finding(f"made with {words}", is_fault=False) for words in others]
 
-    def _receipts(self) -> Iterator[Receipt]:
-        waiting = ["aggregate", *["paper"] * bool(self.study.settings.paper), *["report"] * has_report(self.study)]
-        seen = set(waiting)
-        for job in waiting:
-            if receipt := Receipt.read(Path(self.study.paths.receipt(job))):
-                yield receipt
-                waiting += [need for need in receipt.needs if need not in seen]
-                seen.update(receipt.needs)
-            else:
-                self._unreadable.append(self.study.paths.receipt(job))
+    @cached_property
+    def patient_of(self) -> dict[Case, int]:
+        """By today's rules, and by the scans' content."""
+        paths, cases = self.study.paths, self.study.cases
+        fingerprints = np.stack([np.load(paths.converted(case.cohort, case.id, "fingerprint.npy")) for case in cases])
+        return with_twins(self.study.patient_of, [(cases[a], cases[b]) for a, b in same_scans(fingerprints)])
 
     def _declaration(self) -> Iterator[str]:
         if (receipt := self.chain.receipts.get("aggregate")) and receipt.declared != self.study.digest():
@@ -110,24 +108,9 @@ class Audit:
             if path.is_file() and path not in made:
                 yield f"{path} was not made by this study"
 
-    def _leaks(self) -> Iterator[str]:
-        """Judged from the files that each training really read, not from splits.csv."""
-        paths, cases = self.study.paths, self.study.cases
-        by_folder = {os.path.dirname(paths.converted(case.cohort, case.id, "mask")): case for case in cases}
-
-        def cases_among(files: Iterable[str]) -> set[Case]:
-            return {by_folder[folder] for folder in map(os.path.dirname, files) if folder in by_folder}
-
-        fingerprints = np.stack([np.load(paths.converted(case.cohort, case.id, "fingerprint.npy")) for case in cases])
-        patient_of = with_twins(self.study.patient_of, [(cases[a], cases[b]) for a, b in same_scans(fingerprints)])
-        for job, receipt in self.chain.receipts.items():
-            run = job.removeprefix("train/")
-            if scoring := self.chain.receipts.get(f"score/{run.replace(GLAND_STAGE, '')}"):
-                learned = cases_among(self.chain.sources(Link(receipt, receipt.entries[0])))
-                tested = cases_among(scoring.files)
-                patients: dict[int, Case] = {patient_of[case]: case for case in tested}
-                leaks = {(case, patients[patient_of[case]]) for case in learned if patient_of[case] in patients}
-                yield from sorted(f"{run} learned from {a} and is tested on {b}: one patient" for a, b in leaks)
+    def _patients(self) -> Iterator[str]:
+        yield from leaks(self.study, self.chain, self.patient_of)
+        yield from miscounted(self.study, self.patient_of)
 
     def _rebuilt_tables(self) -> Iterator[Finding]:
         (link,) = (link for link in self.chain.links if link.receipt.job == "aggregate")

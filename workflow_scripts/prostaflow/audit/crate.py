@@ -1,19 +1,23 @@
 """An export's manifest, and checking an export with nothing else at hand."""
 
 import json
-from collections import defaultdict
-from collections.abc import Iterator
-from math import isclose, isnan
+from collections.abc import Iterator, Sequence
+from math import isclose, isnan, nan
 from pathlib import Path
+from typing import Any
 
+from prostaflow.audit.crate_claims import leaks, wrong_settings, wrong_splits
 from prostaflow.errors import UserError
 from prostaflow.report.csv_files import read_csv
 from prostaflow.scoring.columns import METRICS, STATISTICS
-from prostaflow.scoring.summary import GROUP, summarise
+from prostaflow.scoring.summary import GROUP, Row, summarise
 from prostaflow.store.files import digest_file
 
 MANIFEST = "manifest-sha256.txt"
-_REWRITTEN = ("splits.csv", "tables/cases.csv")
+# The export writes these itself, with pseudonyms or without paths.
+_REWRITTEN = ("settings.json", "splits.csv", "tables/cases.csv")
+_UNRECORDED = ("records.json", "ro-crate-metadata.json")
+_COUNTS = ("n", "scans", "folds", "failures", "unscored")
 
 
 def _digests(crate: Path) -> dict[str, str]:
@@ -24,6 +28,11 @@ def _digests(crate: Path) -> dict[str, str]:
 def write_manifest(crate: Path) -> None:
     """In the format of `sha256sum --check`."""
     (crate / MANIFEST).write_text("".join(f"{digest}  {name}\n" for name, digest in _digests(crate).items()), "utf-8")
+
+
+def export_record(crate: Path) -> dict[str, Any]:
+    outputs = {name: digest_file(crate / name) for name in _REWRITTEN}
+    return {"job": "export", "request": {"step": "export", "inputs": {}}, "outputs": outputs}
 
 
 def verify(crate: Path) -> list[str]:
@@ -37,35 +46,46 @@ def verify(crate: Path) -> list[str]:
         for name in sorted(listed | found)
         if listed.get(name) != found.get(name)
     ]
-    return faults or [*_unrecorded(crate, found), *_leaks(crate), *_wrong_summaries(crate)]
+    try:
+        return faults or list(_contradictions(crate, found))
+    except (KeyError, IndexError, TypeError, ValueError, AttributeError, OSError, UserError) as error:
+        return [f"its records, settings or tables are not as an export writes them ({error!r})"]
 
 
-def _unrecorded(crate: Path, found: dict[str, str]) -> Iterator[str]:
-    for record in json.loads((crate / "records.json").read_bytes()):
+def _contradictions(crate: Path, found: dict[str, str]) -> Iterator[str]:
+    records = json.loads((crate / "records.json").read_bytes())
+    splits, cases = read_csv(crate / "splits.csv"), read_csv(crate / "tables/cases.csv", METRICS)
+    yield from _wrong_summaries(read_csv(crate / "tables/summary.csv", STATISTICS), cases)
+    yield from leaks(splits, cases)
+    yield from wrong_splits(splits, cases, records)
+    yield from wrong_settings(crate, splits, records)
+    yield from _unrecorded(records, found)
+
+
+def _unrecorded(records: list[dict[str, Any]], found: dict[str, str]) -> Iterator[str]:
+    recorded = {*_UNRECORDED, *_REWRITTEN}
+    for record in records:
+        recorded.update(record["outputs"])
         for name, digest in record["outputs"].items():
-            if name in found and name not in _REWRITTEN and found[name] != digest:
+            if name not in found:
+                if record["job"].startswith(("train/", "pretrain/")):
+                    yield f"{name}, which {record['job']} wrote, is missing"
+            elif found[name] != digest and (name not in _REWRITTEN or record["job"] == "export"):
                 yield f"{name} is not what {record['job']} wrote"
+    yield from (f"{name} has no record" for name in found if name not in recorded)
 
 
-def _leaks(crate: Path) -> Iterator[str]:
-    roles = defaultdict(set)
-    for row in read_csv(crate / "splits.csv"):
-        roles[row["setup"], row["fold"], row["patient"]].add(row["role"])
-    for row in read_csv(crate / "tables/cases.csv"):
-        roles[row["setup"], row["fold"], row["patient"]].add("test")
-    for (setup, fold, patient), held in roles.items():
-        if "test" in held and held & {"train", "pretrain"}:
-            yield f"{patient} is on both sides of {setup}/fold{fold}"
-
-
-def _wrong_summaries(crate: Path) -> Iterator[str]:
-    rebuilt = {
-        tuple(row[column] for column in GROUP): row for row in summarise(read_csv(crate / "tables/cases.csv", METRICS))
-    }
-    for row in read_csv(crate / "tables/summary.csv", STATISTICS):
-        group = tuple(row[column] for column in GROUP)
-        pairs = (
-            (row[column], rebuilt.get(group, {}).get(column, float("nan"))) for column in STATISTICS if column in row
-        )
-        if not all(isclose(stated, found, abs_tol=1e-4) or (isnan(stated) and isnan(found)) for stated, found in pairs):
+def _wrong_summaries(summary: Sequence[Row], cases: Sequence[Row]) -> Iterator[str]:
+    stated, rebuilt = (
+        {tuple(row[column] for column in GROUP): row for row in rows} for rows in (summary, summarise(cases))
+    )
+    for group in stated | rebuilt:
+        if group not in stated or group not in rebuilt or not _agree(stated[group], rebuilt[group]):
             yield f"tables/summary.csv: {'/'.join(group)} does not follow from tables/cases.csv"
+
+
+def _agree(stated: Row, rebuilt: Row) -> bool:
+    pairs = (
+        (float(stated[column]), rebuilt.get(column, nan)) for column in (*_COUNTS, *STATISTICS) if column in stated
+    )
+    return all(isclose(first, second, abs_tol=1e-4) or (isnan(first) and isnan(second)) for first, second in pairs)

@@ -9,12 +9,12 @@ from typing import Any
 from rocrate.rocrate import ROCrate
 
 from prostaflow.audit.checks import Audit
-from prostaflow.audit.crate import MANIFEST, write_manifest
+from prostaflow.audit.crate import MANIFEST, export_record, write_manifest
 from prostaflow.audit.pseudonyms import Pseudonyms
 from prostaflow.errors import UserError
 from prostaflow.report.csv_files import read_csv, write_csv
 from prostaflow.scoring.columns import METRICS
-from prostaflow.store.files import unique_sibling, write_json
+from prostaflow.store.files import rename, unique_sibling, write_json
 from prostaflow.study.paths import STATISTICS_TABLES, paper_table_files
 from prostaflow.study.study import Study
 
@@ -30,17 +30,17 @@ def export(audit: Audit, crate: Path) -> None:
     for path in (crate, mapping_path(crate)):
         if path.exists():
             raise UserError(f"{path} exists, and an export overwrites nothing. Choose another name.")
-    names, draft = Pseudonyms(audit.study), unique_sibling(crate)
+    names, draft = Pseudonyms(audit.study, audit.patient_of), unique_sibling(crate)
     (draft / "tables").mkdir(parents=True)
     try:
         write_json(draft / "settings.json", _settings(audit.study), indent=1)
-        write_json(draft / "records.json", list(_records(audit, names)), indent=1)
         _write_results(audit, names, draft)
+        write_json(draft / "records.json", [*_records(audit, names), export_record(draft)], indent=1)
         _write_metadata(audit.study, draft)
         write_manifest(draft)
         mapping_path(crate).touch(mode=0o600)
         write_csv(mapping_path(crate), names.mapping())
-        draft.rename(crate)
+        rename(draft, crate)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 
@@ -49,9 +49,10 @@ def _settings(study: Study) -> dict[str, Any]:
     """Without what may name a person or a place: paths, `where`, `exclude` and `holdout`, which splits.csv shows."""
     cohort_keys = {"layout", "scanner", "patients", "labels", "channel", "mask_grid", "reverse_masks", "stands_for"}
     given = study.settings
-    return given.model_dump(exclude={"store", "cohorts", "setups"}) | {
+    study_keys = {"name", "task", "seed", "folds", "patients_per_fold", "paper", "report", "models"}
+    return given.model_dump(include=study_keys) | {
         "cohorts": {name: cohort.settings.model_dump(include=cohort_keys) for name, cohort in study.cohorts.items()},
-        "setups": {name: setup.model_dump(exclude={"holdout"}) for name, setup in given.setups.items()},
+        "setups": {name: setup.model_dump(include={"train", "test", "split"}) for name, setup in given.setups.items()},
         "resolved_models": {name: asdict(model) for name, model in study.networks.items()},
     }
 

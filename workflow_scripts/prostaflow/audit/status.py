@@ -33,7 +33,7 @@ def status(study: Study) -> Table:
 
 class _Survey:
     def __init__(self, study: Study) -> None:
-        self._results, self.store = Results(study.paths), Store(Path(study.store))
+        self._results, self.store = Results(study.paths, study.store), Store(Path(study.store))
         self.jobs = {job.name: job for job in plan_jobs(study)}
         self._own = {name: self._results.why_stale(name, job.digest()) for name, job in self.jobs.items()}
         # The earliest cause: jobs come after those that they need.

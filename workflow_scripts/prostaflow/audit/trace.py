@@ -25,18 +25,14 @@ def trace(file: Path, store: Path | None) -> Iterator[str]:
     working = root.parents[1]
     chain = Chain(filter(None, map(Receipt.read, sorted((root / "receipts").rglob("*.json")))))
     name = file.relative_to(working)
-    waiting = [
+    makers = [
         link for link in chain.links if any(Path(path).is_relative_to(name) for path in link.entry.outputs.values())
     ]
-    if not waiting:
+    if not makers:
         raise UserError(f"no step of the study made {name}, or its receipt is gone. Run the study again.")
-    tracer, seen = _Tracer(chain, working, store), set(waiting)
-    for link in waiting:
+    tracer = _Tracer(chain, working, store)
+    for link in chain.upstream(makers):
         yield from tracer.describe(link)
-        for maker in map(chain.maker, link.entry.inputs.values()):
-            if maker and maker not in seen:
-                seen.add(maker)
-                waiting.append(maker)
 
 
 class _Tracer:

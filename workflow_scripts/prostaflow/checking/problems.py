@@ -26,7 +26,9 @@ def describe(row: Mapping[str, str]) -> str:
     return f"{subject}: {row['problem']}"
 
 
-def cohort_problems(cohort: str, cases: Mapping[str, Facts]) -> Iterator[dict[str, str]]:
+def cohort_problems(
+    cohort: str, cases: Mapping[str, Facts], slice_order_is_stated: bool = False
+) -> Iterator[dict[str, str]]:
     """What most of a cohort's cases share is one problem, with one remedy."""
     swapped = [case for case, facts in cases.items() if is_swapped(facts)]
     if _is_most(swapped, cases):
@@ -40,13 +42,19 @@ def cohort_problems(cohort: str, cases: Mapping[str, Facts]) -> Iterator[dict[st
     if _is_most(backwards, cases):
         text = (
             f"the masks are likely reversed along the slices: {len(backwards)} of {len(cases)} fit their scans better "
-            "that way. Look at the contact sheet; if so, change the cohort's `reverse_masks`."
+            "that way. Look at the contact sheet, and set the cohort's `reverse_masks` to true or false."
         )
-        yield problem(LOOK, cohort, "", text)
+        yield problem(LOOK if slice_order_is_stated else STOP, cohort, "", text)
         backwards = []
     for case, facts in cases.items():
         if size_problem := implausible_extent(np.multiply(facts["size"], facts["spacing_mm"])[::-1]):
             yield problem(STOP, cohort, case, size_problem)
+        if facts["volumes_ml"].get("cg") == 0:
+            text = (
+                "the mask has no CG, so it is a mask of the whole gland or has lost a zone. Give its zones, or put "
+                f"it in a cohort of its own without zones, {_OR_EXCLUDE}."
+            )
+            yield problem(STOP, cohort, case, text)
         if case in swapped:
             text = f"PZ and CG seem swapped: the PZ lies in front of the CG and within it. Mend it, {_OR_EXCLUDE}."
             yield problem(STOP, cohort, case, text)
@@ -69,9 +77,8 @@ def _is_most(some: Sequence[str], cases: Mapping[str, Facts]) -> bool:
 
 
 def _oddities(facts: Facts) -> Iterator[str]:
-    for zone, volume_ml in facts["volumes_ml"].items():
-        if not volume_ml and zone != "gland":
-            yield f"the mask has no {zone.upper()}. It is used as it is; correct it, {_OR_EXCLUDE}."
+    if facts["volumes_ml"].get("pz") == 0:
+        yield f"the mask has no PZ. It is used as it is; correct it, {_OR_EXCLUDE}."
     if not is_swapped(facts) and facts.get("pz_behind_mm", 0) < -_CLEARLY_MM:
         yield "the PZ lies in front of the CG. Check the zones, and the orientation in the scan's header."
     if facts["islands"]:

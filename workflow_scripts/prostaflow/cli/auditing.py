@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from prostaflow.audit.checks import Audit, Finding
-from prostaflow.audit.crate import verify
+from prostaflow.audit.crate import MANIFEST, verify
 from prostaflow.audit.recompute import choose_jobs, recompute
 from prostaflow.errors import UserError
+from prostaflow.store.files import digest_file
 from prostaflow.study.study import load_study
 
 
@@ -27,11 +28,14 @@ def export_study(study_file: Path, crate: Path) -> None:
 
     export(audit_study(study_file), crate.absolute())
     print(f"Wrote {crate}. Keep {mapping_path(crate)} to yourself: it holds the real ids and paths.")
+    print(f"Tell the reviewer the digest of its manifest, which `verify` shows: {digest_file(crate / MANIFEST)}")
 
 
 def verify_crate(crate: Path) -> None:
     _report(map(Finding, verify(crate)))
     print("Every file matches the manifest, no patient is on both sides, and the summary follows from the scores.")
+    print("The splits and settings are those of the records and models.")
+    print(f"The digest of its manifest, to compare with the author's: {digest_file(crate / MANIFEST)}")
 
 
 def _report(findings: Iterable[Finding]) -> None:

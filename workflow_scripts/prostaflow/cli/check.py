@@ -8,22 +8,26 @@ from prostaflow.errors import UserError
 from prostaflow.report.csv_files import read_csv, write_csv
 from prostaflow.report.tables import Table
 from prostaflow.steps.runner import try_units
+from prostaflow.store.store import Store
 from prostaflow.study.cohorts import Case
 from prostaflow.study.jobs.data import check_job, convert_job, phantoms_job, split_job
+from prostaflow.study.keeping import Keeper
+from prostaflow.study.ownership import claim_results
+from prostaflow.study.staleness import Results
 from prostaflow.study.study import StudyData, load_data, split_study
 from prostaflow.study.tickets import Job, Ticket
 
 
 def check_study(study_file: Path, threads: int) -> None:
     data = load_data(study_file)
+    claim_results(study_file, data.paths)
     cases, problems = _convert(data, threads)
     listed = Path(data.paths.checked("problems.csv"))
     if cases:
         _run(data, check_job(data, cases), threads)
         problems += read_csv(listed)
         print(_sizes(data).markdown(), end="")
-    listed.parent.mkdir(parents=True, exist_ok=True)
-    write_csv(listed, problems, columns=COLUMNS)
+    _write_problems(data, problems)
     for row in sorted(problems, key=lambda row: row["severity"] == STOP):
         print(f"{row['severity'].upper()}  {describe(row)}")
     print(f"The contact sheets, each case's measurements and these problems are in {data.paths.check}", flush=True)
@@ -44,7 +48,7 @@ def _convert(data: StudyData, threads: int) -> tuple[list[Case], list[dict[str, 
         if cohort.is_synthetic:
             _run(data, phantoms_job(data, cohort), threads)
         problems += [problem(STOP, name, case, why) for case, why in cohort.refused]
-        refusals = try_units(Ticket.issue(convert_job(data, cohort), data.paths, data.store), threads)
+        refusals = _try(data, convert_job(data, cohort), threads)
         for case, refusal in zip(cohort.cases, refusals, strict=True):
             if refusal:
                 problems.append(problem(STOP, name, case.id, refusal))
@@ -53,9 +57,30 @@ def _convert(data: StudyData, threads: int) -> tuple[list[Case], list[dict[str, 
     return cases, problems
 
 
+def _try(data: StudyData, job: Job, threads: int) -> list[str | None]:
+    ticket = Ticket.issue(job, data.paths, data.store)
+    # Its receipt would no longer describe its files, which would then look like the user's.
+    if Results(data.paths, data.store).why_stale(job.name, ticket.digest):
+        Keeper(data.paths, data.store).withdraw(job.name)
+    return try_units(ticket, threads)
+
+
 def _run(data: StudyData, job: Job, threads: int) -> None:
-    for failure in filter(None, try_units(Ticket.issue(job, data.paths, data.store), threads)):
+    for failure in filter(None, _try(data, job, threads)):
         raise UserError(failure)
+
+
+def _write_problems(data: StudyData, problems: list[dict[str, str]]) -> None:
+    """Through the store, like every result, so that a later run knows the file for its own."""
+
+    def write(out: Path) -> dict[str, str]:
+        write_csv(out / "problems.csv", problems, columns=COLUMNS)
+        return {}
+
+    store, path = Store(Path(data.store)), data.paths.checked("problems.csv")
+    record, _ = store.obtain({"step": "list_problems", "problems": problems}, write)
+    Keeper(data.paths, data.store).make_way(path)
+    store.objects.copy_out(record.outputs["problems.csv"], Path(path))
 
 
 def _sizes(data: StudyData) -> Table:

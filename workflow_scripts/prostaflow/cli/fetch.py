@@ -9,7 +9,7 @@ from tqdm import tqdm
 
 from prostaflow.cli import archives
 from prostaflow.errors import UserError
-from prostaflow.store.files import unique_sibling
+from prostaflow.store.files import rename, unique_sibling
 from prostaflow.study.data_sets import DATA_SETS, DataSet
 from prostaflow.study.validation import suggest
 
@@ -37,7 +37,7 @@ def fetch_data_set(name: str, parent: Path, url: str | None) -> None:
     draft = unique_sibling(folder)
     try:
         archives.unpack(_download(data_set, url or data_set.address, draft), draft / "unpacked")
-        _content(draft / "unpacked").rename(folder)
+        rename(_content(draft / "unpacked"), folder)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
     print(f"It is in {folder}. Among a study's cohorts, write\n  {cohort}")

@@ -80,9 +80,12 @@ def rerun(
 def status(study: StudyFile) -> None:
     """Show each run as done, stale, partial or missing, and the store's size."""
     from prostaflow.audit import status as survey
+    from prostaflow.study.ownership import require_own_results
     from prostaflow.study.study import load_study
 
-    print(survey.status(load_study(study)).markdown(), end="")
+    loaded = load_study(study)
+    require_own_results(study, loaded.paths)
+    print(survey.status(loaded).markdown(), end="")
 
 
 @app.command()
@@ -151,7 +154,7 @@ def convert(
     series: Series = None,
     channel: Channel = None,
 ) -> None:
-    """Convert one scan to NIfTI."""
+    """Convert one scan to NIfTI. Overwrites nothing."""
     from prostaflow.cli.single_files import convert_scan
 
     print(f"{out}: {convert_scan(source, out, series, channel).describe()}")

@@ -2,23 +2,18 @@
 
 import os
 import sys
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from itertools import count, zip_longest
+from collections.abc import Sequence
+from itertools import zip_longest
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
 
 from prostaflow.errors import UserError
-from prostaflow.imaging.sources import is_volume_file, stem
+from prostaflow.imaging.sources import is_volume_file
 from prostaflow.predicting import Predictor, Segmentation
+from prostaflow.predicting.batch_folder import MASK, PICTURE, SEG, BatchFolder, Row, locked, shown
 from prostaflow.predicting.segmentation import RESEARCH_ONLY
-from prostaflow.report.csv_files import read_csv, write_csv
-from prostaflow.store.files import replacing
-
-_REGIONS = ("gland", "cg", "pz")
-_NUMBERS = (*(f"{name}_ml" for name in _REGIONS), "pz_ratio", *(f"{name}_disagreement_pct" for name in _REGIONS))
-_COLUMNS = ("name", "status", *_NUMBERS, "remarks", "scan", "series", "model", "use")
-_MASK, _PICTURE, _SEG = ".nii.gz", ".png", ".seg.dcm"
+from prostaflow.store.files import digest_file
+from prostaflow.study.tickets import digest_source
 
 
 def predict_scans(
@@ -28,84 +23,63 @@ def predict_scans(
         raise UserError(f"give one --gland for each scan, in the same order: found {len(glands)} for {len(scans)}.")
     predictor = Predictor(model)
     predictor.require_gland_as_needed(bool(glands))
-    table, given = out / "volumes.csv", dict(zip_longest(map(_absolute, scans), glands))
-    rows = _earlier_rows(table)
-    names = _output_names(list(given), series or "", rows)
-    _refuse_overwriting(names, out, [*scans, *glands], rows)
+    gland_of = dict(zip_longest((Path(os.path.abspath(scan)) for scan in scans), glands))
+    part = series or ("" if channel is None else f"channel {channel}")
+    with locked(out) as folder:
+        names = folder.names(list(gland_of), part)
+        folder.refuse_overwriting(list(names.values()), [*scans, *glands])
     models = "one model" if predictor.fold_count == 1 else f"the mean of {predictor.fold_count} folds"
     print(f"Segmenting with {models}. {RESEARCH_ONLY}", flush=True)
     failed = 0
     for scan, name in names.items():
-        row = {"name": name, "scan": str(scan), "series": series or "", "model": str(model), "use": RESEARCH_ONLY}
+        row = {"name": name, "scan": shown(scan), "series": part, "model": shown(model), "use": RESEARCH_ONLY}
+        digest = _digest_if_readable(scan)
         try:
-            result = predictor.predict(scan, given[scan], series, channel)
-            rows.pop(name, None)
-            (out / f"{name}{_SEG}").unlink(missing_ok=True)  # an earlier model's would pass for this one's
-            for ending in (_MASK, _PICTURE, *[_SEG] * (seg and not is_volume_file(scan))):
-                result.save(out / f"{name}{ending}")
-            rows[name] = row | _measurements(result)
+            result = predictor.predict(scan, gland_of[scan], series, channel)
+            endings = [MASK, PICTURE, SEG] if seg and not is_volume_file(scan) else [MASK, PICTURE]
+            name = _save(result, endings, out, row, digest or "")
             remarks = [f"DOUBTFUL: {doubt}" for doubt in result.doubts]
-            remarks += ["no SEG, as the scan is not DICOM"] * (seg and is_volume_file(scan))
+            if seg and SEG not in endings:
+                remarks.append("no SEG, as the scan is not DICOM")
             print(f"{name}: {'; '.join([result.describe(), *remarks])}", flush=True)
         except (UserError, OSError) as error:
             failed += 1
-            # An earlier result stays, with the row that describes it.
-            if name not in rows or rows[name]["status"] == "failed":
-                rows[name] = row | {"status": "failed", "remarks": str(error)}
+            with locked(out) as folder:
+                folder.add_failure(_named(row, scan, folder) | {"status": "failed", "remarks": shown(error)}, digest)
             print(f"{name}: FAILED: {error}", file=sys.stderr, flush=True)
-        with replacing(table) as draft:
-            write_csv(draft, list(rows.values()), decimals=3, columns=_COLUMNS)
     print(f"The masks, pictures and volumes.csv are in {out}", flush=True)
     if failed:
         raise UserError(f"{failed} of {len(names)} scans failed, for the reasons above.")
 
 
-def _absolute(path: Path) -> Path:
-    return Path(os.path.abspath(path))
+def _digest_if_readable(scan: Path) -> str | None:
+    try:
+        return digest_source(str(scan), digest_file)
+    except (UserError, OSError):
+        return None
 
 
-def _earlier_rows(table: Path) -> dict[str, dict[str, Any]]:
-    if not table.exists():
-        return {}
-    if table.read_bytes().partition(b"\n")[0].strip() != ",".join(_COLUMNS).encode():
-        raise UserError(f"{table} is not as `predict` wrote it, and would be overwritten. Choose another --out.")
-    return {row["name"]: row for row in read_csv(table)}
+def _save(result: Segmentation, endings: Sequence[str], out: Path, row: Row, scan_digest: str) -> str:
+    """Gives the name that the files got."""
+    with TemporaryDirectory(prefix=".drafts-", dir=out) as scratch:
+        drafts = {ending: Path(scratch, f"draft{ending}") for ending in endings}
+        for draft in drafts.values():
+            result.save(draft)
+        with locked(out) as folder:
+            row = _named(row, result.sources[0], folder)
+            folder.add(row | _measurements(result), scan_digest, drafts)
+    return str(row["name"])
 
 
-def _output_names(scans: Sequence[Path], series: str, earlier: Mapping[str, Mapping[str, Any]]) -> dict[Path, str]:
-    """After the file or folder, with as many parents' names as tell it from the others, an earlier batch's too."""
-    known = {(row["scan"], row["series"]): name for name, row in earlier.items()}
-    names = {scan: known[str(scan), series] for scan in scans if (str(scan), series) in known}
-    taken = set(map(str.casefold, earlier))
-    for parents in range(max(len(scan.parts) for scan in scans)):
-        wishes = {
-            scan: "_".join([*scan.parts[1:-1][::-1][:parents][::-1], stem(scan)]) for scan in scans if scan not in names
-        }
-        wanted = Counter(map(str.casefold, wishes.values()))
-        names |= {
-            scan: name for scan, name in wishes.items() if wanted[name.casefold()] == 1 and name.casefold() not in taken
-        }
-        taken.update(map(str.casefold, names.values()))
-    for scan in (scan for scan in scans if scan not in names):  # such as t2.mhd and t2.nii in one folder
-        names[scan] = next(name for n in count(1) if (name := f"{stem(scan)}_{n}").casefold() not in taken)
-        taken.add(names[scan].casefold())
-    return {scan: names[scan] for scan in scans}
+def _named(row: Row, scan: Path, folder: BatchFolder) -> Row:
+    """Another call may have given the row's name to another scan in the meantime."""
+    holder = folder.rows.get(row["name"], row)
+    if (holder["scan"], holder["series"]) == (row["scan"], row["series"]):
+        return row
+    return row | {"name": folder.names([scan], row["series"])[scan]}
 
 
-def _refuse_overwriting(
-    names: Mapping[Path, str], out: Path, inputs: Sequence[Path], earlier: Mapping[str, Any]
-) -> None:
-    """Only what an earlier batch wrote may be replaced, and not even that if it is now an input."""
-    read = {os.path.realpath(path) for path in inputs}
-    for path, name in (
-        (out / f"{name}{ending}", name) for name in names.values() for ending in (_MASK, _PICTURE, _SEG)
-    ):
-        if os.path.realpath(path) in read or (os.path.lexists(path) and name not in earlier):
-            what = "is an input" if os.path.realpath(path) in read else "exists"
-            raise UserError(f"{path} {what}, and would be overwritten. Choose another --out.")
-
-
-def _measurements(result: Segmentation) -> dict[str, Any]:
+def _measurements(result: Segmentation) -> Row:
     return (
         {
             "status": "doubtful" if result.doubts else "ok",

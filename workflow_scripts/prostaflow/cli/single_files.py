@@ -1,5 +1,7 @@
 """`convert` and `score`, which work on files outside any study."""
 
+import filecmp
+import os
 import sys
 from pathlib import Path
 
@@ -23,6 +25,8 @@ def convert_scan(source: Path, out: Path, series: str | None, channel: int | Non
     volume = read_volume(source, series, channel)
     with replacing(out) as draft:
         write_nifti(volume, draft)
+        if os.path.lexists(out) and not (out.is_file() and filecmp.cmp(out, draft, shallow=False)):
+            raise UserError(f"{out} exists, and `convert` overwrites nothing. Choose another name, or delete it.")
     return volume
 
 

@@ -22,7 +22,7 @@ from prostaflow.study.cohorts import natural_order
 
 _CASES_THAT_VOTE = 5
 _STUDY = """\
-# A draft by `prostaflow init`. Settle each CONFIRM here and the `confirm` column of cases.csv, then run
+# A draft by `prostaflow init`. Settle each CONFIRM here and each `confirm` cell of cases.csv, empty those, and run
 #   prostaflow check study.yaml
 name: study
 task: {task} # CONFIRM. gland: find the whole gland. zones: split a given gland. cascade: gland, then zones
@@ -105,10 +105,15 @@ def _rows(pairs: Sequence[Pair], root: Path, out: Path) -> list[dict[str, str]]:
     named = sorted(zip(_case_ids(pairs, root), pairs, strict=True), key=lambda item: natural_order(item[0]))
     # A patient is named after their first case, so that no DICOM id is written.
     first_case: dict[str | Found, str] = {}
+    # An anonymiser may give everybody one id.
+    has_ids = len({pair.image.person for pair in pairs}) > 1 or len(pairs) <= 2
     return [
         {"case": case, "image": written(pair.image.path)}
         | {column: written(pair.masks[column].path) if column in pair.masks else "" for column in columns or ["mask"]}
-        | {"patient": first_case.setdefault(pair.image.person or pair.image, case), "series": pair.image.series}
+        | {
+            "patient": first_case.setdefault((has_ids and pair.image.person) or pair.image, case),
+            "series": pair.image.series,
+        }
         | {"confirm": "; ".join(pair.doubts)}
         for case, pair in named
     ]

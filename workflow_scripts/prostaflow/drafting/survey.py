@@ -17,6 +17,7 @@ from prostaflow.imaging.dicom_series import Series, image_series, is_drawing
 from prostaflow.imaging.reading import read_volume, refusals_naming
 from prostaflow.imaging.sources import files_below, is_volume_file
 from prostaflow.imaging.volume import Volume
+from prostaflow.study.spelling import is_placeholder
 
 MAX_FILES = 1_000_000
 _MAX_MASK_VALUES = 8
@@ -97,7 +98,8 @@ def _series(home: Path, series: Series) -> Found:
     with refusals_naming(home):
         found = _measured(home, stack_series(series))
     found.description, found.uids = f"series {series}", {series.tag("SeriesInstanceUID")}
-    found.person, found.is_other_contrast = series.tag("PatientID"), not series.is_axial_t2
+    found.person = "" if is_placeholder(series.tag("PatientID")) else series.tag("PatientID")
+    found.is_other_contrast = not series.is_axial_t2
     return found
 
 

@@ -18,11 +18,15 @@ _NO_PREAMBLE = re.compile(rb"[\x02\x08]\x00[\x00-\x16]\x00(UL|CS|UI|OB|DA|.\x00)
 pydicom.config.settings.reading_validation_mode = pydicom.config.IGNORE
 
 
+def is_dicom(path: str | Path) -> bool:
+    with open(path, "rb") as file:
+        start = file.read(132)
+    return start[128:] == b"DICM" or bool(_NO_PREAMBLE.match(start))
+
+
 def read_header(path: Path) -> Dataset | None:
     """None for a file that is not DICOM. The pixels are read when they are first used."""
-    with path.open("rb") as file:
-        start = file.read(132)
-    if start[128:] != b"DICM" and not _NO_PREAMBLE.match(start):
+    if not is_dicom(path):
         return None
     dataset = pydicom.dcmread(path, defer_size="4 KB", force=True)
     if "TransferSyntaxUID" not in dataset.file_meta:

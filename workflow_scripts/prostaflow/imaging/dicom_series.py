@@ -11,6 +11,8 @@ from prostaflow.errors import UserError
 from prostaflow.imaging.dicom_files import identifiers, without
 from prostaflow.imaging.dicom_frames import DicomFile, Frame
 
+SERIES_NAMES = ("SeriesNumber", "SeriesDescription", "SeriesInstanceUID")
+
 
 @dataclass(frozen=True)
 class Series:
@@ -63,9 +65,10 @@ def choose_series(files: list[DicomFile], wanted: str | None) -> Series:
     if not found:
         raise UserError("it holds no DICOM image. Give a DICOM folder, or a .nii, .nii.gz, .mhd, .mha or .nrrd file.")
     if wanted:
-        names = ("SeriesNumber", "SeriesDescription", "SeriesInstanceUID")
-        matches = [series for series in found if wanted in map(series.tag, names)]
+        matches = [series for series in found if wanted in map(series.tag, SERIES_NAMES)]
         problem = f"{len(matches)} series match {wanted!r}"
+    elif len({series.tag("PatientID") for series in found}) > 1:
+        matches, problem = [], "it holds the series of several patients"
     else:
         matches = found if len(found) == 1 else [series for series in found if series.is_axial_t2]
         problem = f"it holds {len(found)} series, {len(matches)} of them axial T2"

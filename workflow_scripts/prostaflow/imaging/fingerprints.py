@@ -1,43 +1,68 @@
-"""Recognising one scan in another format, axis order, intensity scale, resolution or crop."""
+"""Recognising one scan in another format, axis order, intensity scale, resolution or crop, or under a wrong header."""
+
+from collections.abc import Iterable
+from itertools import product
 
 import numpy as np
 
 from prostaflow.imaging.volume import Volume, bounding_box, span
 
-_WHOLE_CELLS = np.array([8, 32, 32])
-_GLAND_CELLS, _GLAND_CELL_MM = np.array([8, 32, 32]), np.array([5.0, 2.5, 2.5])
+_CELLS, _GLAND_CELL_MM = np.array([8, 32, 32]), np.array([5.0, 2.5, 2.5])
 _SAME_SCAN = 0.5
 # Fewer cells than this could agree by chance.
 _ENOUGH_CELLS = 200
 
 
 def fingerprint(image: Volume, gland: np.ndarray) -> np.ndarray:
-    """Two views: the whole scan, which needs no mask, and the gland's surroundings, which a crop keeps.
+    """Three views: the whole scan, the gland's surroundings, which a crop keeps, and the whole array.
 
+    The last trusts nothing in the header.
     Each says whether a cell of a coarse grid is brighter or darker than its neighbours. Signs weigh every cell alike,
     so two patients' shared anatomy, which is a few strong edges, counts for little.
     """
     upright = image.in_lps_order()
     box = bounding_box(gland := image.holding(gland).in_lps_order().voxels)
     centre = np.array([_middle(gland[box], axis) + box[axis].start for axis in range(3)])
-    reach = _GLAND_CELLS * _GLAND_CELL_MM / upright.spacing_mm / 2
-    views = [(np.zeros(3), upright.voxels.shape, _WHOLE_CELLS), (centre - reach, centre + reach, _GLAND_CELLS)]
+    reach = _CELLS * _GLAND_CELL_MM / upright.spacing_mm / 2
     rounding = 1e-5 * max(float(upright.voxels.max()), -float(upright.voxels.min()))
-    return np.stack(
-        [_signs(upright.voxels, list(map(np.linspace, low, high, cells + 1)), rounding) for low, high, cells in views]
-    )
+
+    def view(voxels: np.ndarray, low: Iterable[float], high: Iterable[float]) -> np.ndarray:
+        return _signs(voxels, list(map(np.linspace, low, high, _CELLS + 1)), rounding)
+
+    whole = array = view(upright.voxels, np.zeros(3), upright.voxels.shape)
+    if axis := _stack_axis(upright.voxels):
+        stacked = np.moveaxis(upright.voxels, axis, 0)
+        array = view(stacked, np.zeros(3), stacked.shape)
+    return np.stack([whole, view(upright.voxels, centre - reach, centre + reach), array])
 
 
 def similarities(fingerprints: np.ndarray) -> np.ndarray:
-    """Cosines between all scans, in the view where they are most alike: near 1 for one scan, near 0 for two."""
-    views = fingerprints.astype(np.float32).transpose(1, 0, 2)
-    counts = np.maximum(_ENOUGH_CELLS, np.count_nonzero(views, axis=2))
-    return np.asarray((views @ views.transpose(0, 2, 1) / np.sqrt(counts[:, None] * counts[..., None])).max(axis=0))
+    """Cosines between all scans, in the view and the mirroring where they are most alike.
+
+    They are near 1 for one scan and near 0 for two. Mirrorings count because a converter may flip a header's axes.
+    """
+    count, best = len(fingerprints), np.zeros((len(fingerprints),) * 2, np.float32)
+    for view in {view.tobytes(): view for view in fingerprints.swapaxes(0, 1)}.values():
+        cells = view.astype(np.float32)
+        cells /= np.sqrt(np.maximum(_ENOUGH_CELLS, np.count_nonzero(view, axis=1)))[:, None]
+        grids = cells.reshape(count, *(_CELLS - [0, 2, 2]))
+        for turned, steps in product((grids, grids.swapaxes(2, 3)), product((1, -1), repeat=3)):
+            mirrored = turned[:, :: steps[0], :: steps[1], :: steps[2]]
+            np.maximum(best, cells @ mirrored.reshape(count, -1).T, out=best)
+    return best
 
 
 def same_scans(fingerprints: np.ndarray) -> list[tuple[int, int]]:
     """Pairs of row numbers."""
     return [(first, second) for first, second in np.argwhere(np.triu(similarities(fingerprints) > _SAME_SCAN, 1))]
+
+
+def _stack_axis(voxels: np.ndarray) -> int:
+    """The shortest axis; of several, the one along which the planes' means differ most."""
+    shortest = [axis for axis in range(3) if voxels.shape[axis] == min(voxels.shape)]
+    if len(shortest) == 1:
+        return shortest[0]
+    return max(shortest, key=lambda axis: float(np.moveaxis(voxels, axis, 0).mean(axis=(1, 2)).std()))
 
 
 def _middle(mask: np.ndarray, axis: int) -> float:

@@ -12,7 +12,9 @@ from prostaflow.imaging.volume import Volume
 Labels = Mapping[str, Sequence[int | str]]
 
 
-def read_regions(files: Mapping[str, Path], labels: Labels, image: Volume, way: str = "same") -> dict[str, np.ndarray]:
+def read_regions(
+    files: Mapping[str, Path], labels: Labels, image: Volume, way: str = "same", has_zones: bool = False
+) -> dict[str, np.ndarray]:
     """`gland`, and `pz` and `cg` where the case has them, as booleans on the grid of `files["image"]`."""
     regions: dict[str, np.ndarray] = {}
     if "mask" in files:
@@ -21,6 +23,8 @@ def read_regions(files: Mapping[str, Path], labels: Labels, image: Volume, way: 
         only = declared if all(isinstance(label, str) for label in declared) else []
         mask = read_mask(files["mask"], image, files["image"], way, only)
         _require_declared(mask, labels, files["mask"])
+        if has_zones and "gland" not in files:
+            _refuse_binary(mask, files["mask"])
         regions = {region: mask.union(mask.numbers(own), image) for region, own in labels.items()}
     for column in ("gland", "pz", "cg"):
         if column in files:
@@ -52,6 +56,16 @@ def _require_declared(mask: MaskFile, labels: Labels, path: Path) -> None:
                 if mask.names
                 else "Declare them in the cohort's `labels`, or correct the mask."
             )
+        )
+
+
+def _refuse_binary(mask: MaskFile, path: Path) -> None:
+    """Whichever zone has the number 1, a whole gland's mask would pass for that zone."""
+    if not mask.names and list(mask.regions) in ([1], [255]):
+        raise UserError(
+            f"{path}: it holds only the label {mask.listed(list(mask.regions))}, as a mask of the whole gland does. "
+            "Give its zones, put it in a cohort of its own without zones, or list the case under the cohort's "
+            "`exclude`. If it is truly all CG, give the file in a `gland` column too."
         )
 
 

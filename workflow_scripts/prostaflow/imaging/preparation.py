@@ -8,6 +8,7 @@ import numpy as np
 from scipy import ndimage
 
 from prostaflow.imaging.frames import Frame
+from prostaflow.imaging.padding import without_padding
 from prostaflow.imaging.settings import Preparation
 
 _CLIP_PERCENTILES = (0.5, 99.5)
@@ -19,7 +20,8 @@ def network_inputs(
 ) -> dict[str, np.ndarray]:
     """`image` holds the channels with MR intensities; `hints` holds those made from the given gland."""
     slices = frame.slices
-    coverage = frame.sample(np.broadcast_to(True, image.shape))
+    image, padding = without_padding(image)
+    coverage = frame.sample(np.broadcast_to(True, image.shape) if padding is None else ~padding)
     inside = coverage if gland is None else frame.sample(gland)
     planes = frame.sample(image)
     if settings.clahe:
@@ -28,7 +30,8 @@ def network_inputs(
         coverage = coverage * ~_is_padding(frame.sample(image > image.min()) == 0, frame.voxel_mm)
         planes = _against_surroundings(planes, coverage > 0.5, frame.voxel_mm)
     else:
-        planes = _scaled(planes, inside >= inside.max() / 2, settings)
+        is_padding = np.zeros(planes.shape, bool) if padding is None else frame.sample(padding) > 0.5
+        planes = _scaled(planes, inside >= inside.max() / 2, is_padding, settings)
     planes *= inside > 0.5 if settings.gland_use == "blank" else coverage > 0.5
     offsets = np.arange(-settings.neighbours, settings.neighbours + 1)
     stacks = np.moveaxis(planes[np.clip(slices[:, None] + offsets, 0, len(planes) - 1)], 1, -1)
@@ -58,9 +61,14 @@ def _equalised(plane: np.ndarray, clip_limit: float) -> np.ndarray:
     return np.asarray(exposure.equalize_adapthist((plane - plane.min()) / spread, clip_limit=clip_limit))
 
 
-def _scaled(planes: np.ndarray, measured: np.ndarray, settings: Preparation) -> np.ndarray:
+def _scaled(planes: np.ndarray, measured: np.ndarray, is_padding: np.ndarray, settings: Preparation) -> np.ndarray:
     if settings.intensity == "slice_zscore":
-        return np.stack([_standardised(plane, plane) for plane in planes])
+        return np.stack(
+            [
+                _standardised(plane, plane[~padded] if 0 < padded.mean() < 1 else plane)
+                for plane, padded in zip(planes, is_padding, strict=True)
+            ]
+        )
     low, high = np.percentile(planes[measured], _CLIP_PERCENTILES)
     spread = (high - low) or 1.0
     if settings.intensity == "unit":

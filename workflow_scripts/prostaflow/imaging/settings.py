@@ -3,6 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+# The settings that `fit_to_cohort` may take from a fold's training cases.
+FITTED_SETTINGS = ("pixel_mm", "slice_mm", "size")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Preparation:

@@ -1,5 +1,6 @@
 """A scan's predicted mask, what it measures, and whether to doubt it."""
 
+import filecmp
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -16,10 +17,12 @@ from prostaflow.imaging.nifti import write_nifti
 from prostaflow.imaging.previews import preview
 from prostaflow.imaging.sources import NIFTI_SUFFIXES, source_files
 from prostaflow.imaging.volume import Volume, bounding_box
+from prostaflow.predicting.plausibility import implausibilities
 from prostaflow.report.sheets import GLAND_KEY, ZONE_KEY, Tile, write_sheet
 from prostaflow.report.tables import region_title
 from prostaflow.scoring.metrics import dsc_pct
 from prostaflow.store.files import replacing
+from prostaflow.store.set_aside import SET_ASIDE, set_aside
 
 RESEARCH_ONLY = "For research, not for diagnosis."
 _DOUBTFUL_PCT = {"gland": 10, "cg": 10, "pz": 30}
@@ -81,14 +84,14 @@ class Segmentation:
         slice_mm, *pixel_mm = self.image.in_lps_order().spacing_mm
         if max(pixel_mm) > max(2, 2 * slice_mm):
             doubts.append("the scan is not axial")
-        return doubts
+        return doubts + implausibilities(self.image.holding(self.labels), self.volumes_ml)
 
     def describe(self) -> str:
         volumes = [f"{region_title(name)} {ml:.1f} ml" for name, ml in self.volumes_ml.items()]
         return ", ".join(volumes + [f"PZ ratio {self.pz_ratio:.2f}"] * (self.has_zones and bool(self.labels.any())))
 
     def save(self, path: str | PathLike[str]) -> None:
-        """The mask as .nii.gz or .nii, a picture as .png, or a DICOM SEG as .dcm."""
+        """The mask as .nii.gz or .nii, a picture as .png, or a DICOM SEG as .dcm. Another file there is set aside."""
         path = Path(path)
         if not path.name.endswith((*NIFTI_SUFFIXES, ".png", ".dcm")):
             raise UserError(f"{path}: the name must end in .nii.gz, .nii, .png or .dcm.")
@@ -107,3 +110,5 @@ class Segmentation:
                 write_seg(self.sources[0], self.series, self.labels, self.has_zones, draft)
             else:
                 write_nifti(self.image.holding(self.labels), draft)
+            if path.exists() and not filecmp.cmp(path, draft, shallow=False):
+                set_aside([path], path.parent, path.parent / SET_ASIDE, "it would have been replaced")

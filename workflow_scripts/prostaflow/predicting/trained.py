@@ -13,8 +13,10 @@ from prostaflow.imaging.settings import Postprocessing, Preparation
 from prostaflow.learning.engine import Engine, open_engine
 from prostaflow.learning.inference import channel_count, predict_arrays
 from prostaflow.learning.model_files import DESCRIPTION, FORMAT, GLAND_WEIGHTS, WEIGHTS
+from prostaflow.learning.network_code import FIRST_RELEASED, network_code
 from prostaflow.learning.recipes import RECIPES
 from prostaflow.learning.settings import Network
+from prostaflow.predicting.ensembles import require_current_folds, require_same_settings
 
 
 class TrainedNetwork:
@@ -26,6 +28,7 @@ class TrainedNetwork:
             raise ValueError(f"its backend is {self.backend!r}")
         # The modules come from the recipe, so that a model's file cannot name one to import.
         self._settings = description | RECIPES[description["recipe"]].modules
+        _require_same_code(description, self._settings["architecture"], weights.parent)
         self._weights_path, self._weights = weights, load_file(weights)
         self._engine: Engine | None = None
 
@@ -42,18 +45,30 @@ class TrainedNetwork:
         return predict_arrays(self._engine, arrays, self._settings)
 
 
+def _require_same_code(description: dict[str, Any], architecture: str, folder: Path) -> None:
+    now = network_code(architecture)
+    if description.get("network_code", FIRST_RELEASED.get(architecture.rpartition(".")[2], now)) != now:
+        raise UserError(
+            f"{folder}: the code of its network, {architecture}, has changed since it was trained, so its masks "
+            "could be wrong. Use the code that trained it, or train it again. If the change alters no result, set "
+            f'"network_code" to "{now}" in a copy of its {DESCRIPTION}.'
+        )
+
+
 def load_models(folder: Path) -> list[dict[str, TrainedNetwork]]:
     """Each fold's networks by task. `folder` is a model's, a run's or a setup's."""
-    places = [folder] if (folder / DESCRIPTION).is_file() else [folder / "model"]
-    if not (places[0] / DESCRIPTION).is_file():
-        places = sorted(path / "model" for path in folder.glob("fold[0-9]*"))
+    for place in (folder, folder / "model"):
+        if (place / DESCRIPTION).is_file():
+            return [_load(place)]
+    places = sorted(path / "model" for path in folder.glob("fold[0-9]*"))
     if not places:
         raise UserError(
             f"{folder} holds no model. Give results/NAME/runs/MODEL/SETUP to use all folds, or one fold's folder."
         )
     models = list(map(_load, places))
-    if len({tuple((task, network.backend) for task, network in model.items()) for model in models}) > 1:
-        raise UserError(f"{folder} holds models for different tasks or backends. Give one setup's folder.")
+    descriptions = {place.parent.name: json.loads((place / DESCRIPTION).read_bytes()) for place in places}
+    require_same_settings(folder, descriptions)
+    require_current_folds(folder, list(descriptions))
     return models
 
 

@@ -36,14 +36,14 @@ _SCORING = (
     "The last weights were kept, with no early stopping. Predictions were scored in 3D on each scan's own "
     "grid by the Dice similarity coefficient (DSC), Hausdorff distance (HD) and its 95th percentile (HD95), average "
     "symmetric surface distance (ASSD) and relative absolute volume difference (RAVD). An empty prediction counted as "
-    "DSC 0. Scores were averaged within each patient, and 95% intervals of their mean come from a BCa bootstrap with "
-    "9,999 resamples."
+    "DSC 0. Scores were averaged within each patient, and 95% intervals of their mean span both Student's t interval "
+    "and that of a BCa bootstrap with 9,999 resamples."
 )
 _TESTS = " Models were compared by Wilcoxon's signed-rank test with Holm's correction"
 
 
 def methods(study: Mapping[str, Any], cases: Rows, splits: Rows) -> tuple[str, list[str]]:
-    """The paragraph, and the references that it numbers. `cases` is the check's table."""
+    """The paragraph, and the references that it numbers. `cases` is the check's table, with each `patient`."""
     references: list[str] = []
 
     def cite(reference: str | None) -> str:
@@ -73,9 +73,10 @@ def _span(values: Sequence[float]) -> str:
 
 def _cohort(cohort: Mapping[str, Any], cases: Rows) -> str:
     own = [case for case in cases if case["cohort"] == cohort["name"]]
+    patients = len({case["patient"] for case in own})
     pixels, slices = (_span([float(case[column]) for case in own]) for column in ("column_mm", "slice_mm"))
     return (
-        f"the {'synthetic ' * cohort['synthetic']}cohort {cohort['name']} ({len(own)} scans of {cohort['patients']} "
+        f"the {'synthetic ' * cohort['synthetic']}cohort {cohort['name']} ({len(own)} scans of {patients} "
         f"patients; pixels of {pixels} mm, slices {slices} mm apart)"
     )
 

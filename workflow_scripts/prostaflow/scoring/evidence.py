@@ -1,12 +1,13 @@
 """A study's intervals, paired tests and ranks, from its per-case scores."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from math import inf
 from typing import Any
 
 import numpy as np
 
-from prostaflow.scoring.columns import HEADLINE_METRICS, case_key
+from prostaflow.scoring.columns import HEADLINE_METRICS
 from prostaflow.scoring.statistics import friedman, mean_interval, paired_tests
 from prostaflow.scoring.summary import Row, by_patient, grouped
 
@@ -21,15 +22,15 @@ class Evidence:
     ranks: list[dict[str, Any]] = field(default_factory=list)
 
 
-def weigh(cases: Sequence[Row], patient_of: Mapping[str, int]) -> Evidence:
-    """For each setup, cohort and region; and for each setup's DSC over all. `patient_of` is by `cohort/case`."""
+def weigh(cases: Sequence[Row]) -> Evidence:
+    """For each setup, cohort and region; and for each setup's DSC over all."""
     evidence = Evidence()
-    for names, rows, metrics in _groups([row for row in cases if row["status"] != "empty_reference"], patient_of):
+    for names, rows, metrics in _groups([row for row in cases if row["status"] != "empty_reference"]):
         group, models = dict(zip(("setup", "cohort", "region"), names, strict=True)), grouped(rows, "model")
         for metric in metrics:
             scores = {model: _patients_means(its_rows, metric) for (model,), its_rows in models.items()}
             for model, values in scores.items():
-                low, high = mean_interval(values)
+                low, high = mean_interval(values, 0, 100 if metric == "dsc_pct" else inf)
                 estimate = {"metric": metric, "n": len(values), "mean": float(values.mean()), "low": low, "high": high}
                 evidence.intervals.append(group | {"model": model} | estimate)
             if metric == "dsc_pct":
@@ -38,13 +39,9 @@ def weigh(cases: Sequence[Row], patient_of: Mapping[str, int]) -> Evidence:
     return evidence
 
 
-def _groups(
-    cases: Sequence[Row], patient_of: Mapping[str, int]
-) -> Iterator[tuple[tuple[str, ...], list[Row], Sequence[str]]]:
+def _groups(cases: Sequence[Row]) -> Iterator[tuple[tuple[str, ...], list[Row], Sequence[str]]]:
     for (setup,), rows in grouped(cases, "setup").items():
-        # An id belongs to its table, and one scan may be in two cohorts, so patients are told by their numbers here.
-        numbered: list[Row] = [{**row, "patient": patient_of[case_key(row)]} for row in rows]
-        yield (setup, OVERALL, OVERALL), numbered, ("dsc_pct",)
+        yield (setup, OVERALL, OVERALL), rows, ("dsc_pct",)
         for names, its_rows in grouped(rows, "setup", "cohort", "region").items():
             yield names, its_rows, HEADLINE_METRICS
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import combinations
-from math import nan
+from math import inf, nan
 from typing import Any
 
 import numpy as np
@@ -10,17 +10,39 @@ from scipy import stats
 
 _RESAMPLES = 9999
 _FEWEST_FOR_AN_INTERVAL = 5
+# Patients. With more, the normal and chi-squared approximations are close.
+_MOST_FOR_EXACT_WILCOXON, _MOST_FOR_PERMUTED_FRIEDMAN = 200, 50
 
 
-def mean_interval(values: np.ndarray) -> tuple[float, float]:
-    """The mean's 95% interval, by the bias-corrected and accelerated bootstrap."""
+def mean_interval(values: np.ndarray, least: float = -inf, most: float = inf) -> tuple[float, float]:
+    """The mean's 95% interval, within the values that are possible.
+
+    It spans Student's t interval and the BCa bootstrap's. The first misses skew, and the second is too narrow for few
+    patients.
+    """
     if len(values) < _FEWEST_FOR_AN_INTERVAL:
         return nan, nan
     if np.ptp(values) < 1e-9:
         return float(values[0]), float(values[0])
     # Sorted, so that the patients' order decides nothing.
-    found = stats.bootstrap((np.sort(values),), np.mean, n_resamples=_RESAMPLES, batch=1000, rng=0)
-    return float(found.confidence_interval.low), float(found.confidence_interval.high)
+    bootstrap = stats.bootstrap((np.sort(values),), np.mean, n_resamples=_RESAMPLES, batch=1000, rng=0)
+    ends = [*bootstrap.confidence_interval, *stats.t.interval(0.95, len(values) - 1, values.mean(), stats.sem(values))]
+    return float(max(least, np.nanmin(ends))), float(min(most, np.nanmax(ends)))
+
+
+def signed_rank_p(differences: np.ndarray) -> float:
+    """Wilcoxon's two-sided p, without the zeros and with mean ranks for ties. SciPy's is exact only without both."""
+    differences = differences[differences != 0]
+    if len(differences) > _MOST_FOR_EXACT_WILCOXON:
+        return float(stats.wilcoxon(differences, method="asymptotic", correction=True).pvalue)
+    # Doubled, a mean rank is a whole number.
+    ranks = np.rint(2 * stats.rankdata(np.abs(differences))).astype(int)
+    chance_of_sum = np.zeros(ranks.sum() + 1)
+    chance_of_sum[0] = 1
+    for rank in ranks:
+        chance_of_sum = (chance_of_sum + np.roll(chance_of_sum, rank)) / 2
+    smaller = min(ranks[differences > 0].sum(), ranks[differences < 0].sum())
+    return float(min(1, 2 * chance_of_sum[: smaller + 1].sum()))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -35,8 +57,8 @@ def paired_tests(scores: Mapping[str, np.ndarray]) -> list[dict[str, Any]]:
     for first, second in combinations(sorted(scores, key=lambda model: -scores[model].mean()), 2):
         # Rounding lets equal differences tie.
         differences = np.round(scores[first] - scores[second], 8)
-        low, high = mean_interval(differences)
-        p = float(stats.wilcoxon(differences).pvalue) if differences.any() else 1.0
+        low, high = mean_interval(differences, -100, 100)
+        p = signed_rank_p(differences)
         rows.append(
             {"model": first, "against": second, "n": len(differences), "difference": float(differences.mean())}
             | {"low": low, "high": high, "better_in": int((differences > 0).sum())}
@@ -47,10 +69,24 @@ def paired_tests(scores: Mapping[str, np.ndarray]) -> list[dict[str, Any]]:
 
 def friedman(scores: Mapping[str, np.ndarray]) -> list[dict[str, Any]]:
     """Each model's mean rank, from 1 for the highest score; and Friedman's test, which needs three models."""
-    table = np.array(list(scores.values()))
+    table = np.round(list(scores.values()), 8)
+    ranks = stats.rankdata(-table, axis=0)
     can_test = len(table) > 2 and table.shape[1] > 1 and np.ptp(table, axis=0).any()
     statistic, p = stats.friedmanchisquare(*table) if can_test else (nan, nan)
+    if can_test and table.shape[1] <= _MOST_FOR_PERMUTED_FRIEDMAN:
+        p = _permuted_friedman_p(ranks)
     return [
         {"model": model, "n": table.shape[1], "mean_rank": float(rank), "friedman": float(statistic), "p": float(p)}
-        for model, rank in zip(scores, stats.rankdata(-table, axis=0).mean(axis=1), strict=True)
+        for model, rank in zip(scores, ranks.mean(axis=1), strict=True)
     ]
+
+
+def _permuted_friedman_p(ranks: np.ndarray) -> float:
+    """From shuffling each patient's ranks among the models: in every way, if those are no more than the resamples."""
+
+    def spread(*models: np.ndarray, axis: int) -> np.ndarray:
+        return np.asarray(np.sum([model.sum(axis=axis) ** 2 for model in models], axis=0))
+
+    in_order = ranks[:, np.lexsort(ranks)]  # so that the patients' order decides nothing
+    options = {"permutation_type": "samples", "alternative": "greater", "n_resamples": _RESAMPLES, "batch": 1000}
+    return float(stats.permutation_test(tuple(in_order), spread, rng=0, **options).pvalue)

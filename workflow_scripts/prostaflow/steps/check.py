@@ -25,17 +25,22 @@ def run(inputs: dict[str, Path], settings: dict[str, Any], out: Path) -> None:
     cohorts: dict[str, dict[str, Any]] = defaultdict(dict)
     for case in cases:
         cohorts[case["cohort"]][case["case"]] = case
-    problems = [row for name, its_cases in cohorts.items() for row in cohort_problems(name, its_cases)]
+    problems = [
+        row
+        for name, its_cases in cohorts.items()
+        for row in cohort_problems(name, its_cases, slice_order_is_stated=name in settings["slice_order_is_stated"])
+    ]
     for name, its_cases in cohorts.items():
         flagged = {row["case"] for row in problems if row["cohort"] == name}
         _write_contact_sheet(name, its_cases, flagged, folder / f"{name}.png")
     fingerprints = np.stack([np.load(inputs[f"fingerprint.npy/{number}"]) for number in range(len(cases))])
     twins = [(cases[first], cases[second]) for first, second in same_scans(fingerprints)]
     for first, second in twins:
-        text = f"the same scan as {case_key(first)}. Neither trains a model that is tested on the other."
-        if first["patient"] != second["patient"] and first["cohort"] == second["cohort"]:
-            text += " Give both one `patient`, or exclude one, so that the scan counts once."
+        text = f"the same scan as {case_key(first)}, so one patient. Neither trains a model that tests the other."
         problems.append(problem(LOOK, second["cohort"], second["case"], text))
+    for link in {case_key(link): link for link in settings["links"]}.values():
+        text = f"one patient with {link['with']}, as they have the same {link['shared']}."
+        problems.append(problem(LOOK, link["cohort"], link["case"], text))
     pairs = [{"first": case_key(first), "second": case_key(second)} for first, second in twins]
     write_csv(folder / "shared_scans.csv", pairs, columns=("first", "second"))
     write_csv(folder / "problems.csv", problems, columns=COLUMNS)

@@ -18,7 +18,6 @@ from prostaflow.scoring.columns import METRICS, STATISTICS, case_key
 from prostaflow.scoring.evidence import weigh
 from prostaflow.store.files import digest_file
 from prostaflow.study.roles import left_out_notes
-from prostaflow.study.twins import with_twins
 
 _PUBLISHED = ("published_mean", "published_sd", "study_mean", "study_sd")
 
@@ -27,11 +26,12 @@ def run(inputs: dict[str, Path], settings: dict[str, Any], out: Path) -> None:
     study = settings["study"]
     cases = read_csv(inputs["cases"], (*METRICS, "predicted_ml", "reference_ml"))
     summary, splits = read_csv(inputs["summary"], STATISTICS), read_csv(inputs["splits"])
-    twins = [(row["first"], row["second"]) for row in read_csv(inputs["check/shared_scans"])]
-    evidence = weigh(cases, with_twins(settings["patient_of"], twins))
+    evidence = weigh(cases)
     for name, rows in vars(evidence).items():
         write_csv(out / f"{name}.csv", rows, columns=("setup", "cohort", "region", "model"))
-    paragraph, references = methods(study, read_csv(inputs["check/cases"]), splits)
+    patient_of = json.loads(inputs["patients"].read_bytes())
+    scans = [row | {"patient": patient_of[case_key(row)]} for row in read_csv(inputs["check/cases"])]
+    paragraph, references = methods(study, scans, splits)
     listed = "".join(f"\n[{number}] {reference}" for number, reference in enumerate(references, 1))
     (out / "methods.txt").write_text(f"{paragraph}\n{listed}\n", encoding="utf-8")
     history = [

@@ -9,6 +9,7 @@ from prostaflow.steps.units import Done, UnitRunner
 from prostaflow.steps.workers import spread
 from prostaflow.store.files import read_json, write_json
 from prostaflow.store.store import Store
+from prostaflow.study.keeping import Keeper
 from prostaflow.study.plan import is_forced
 from prostaflow.study.receipts import Receipt
 from prostaflow.study.tickets import Ticket
@@ -47,7 +48,9 @@ def try_units(ticket: Ticket, threads: int) -> list[str | None]:
 
 
 def _runner(ticket: Ticket, threads: int = 1) -> UnitRunner:
-    return UnitRunner(Store(Path(ticket.store)), threads, is_forced(ticket.job.name))
+    return UnitRunner(
+        Store(Path(ticket.store)), Keeper(ticket.paths, ticket.store), threads, is_forced(ticket.job.name)
+    )
 
 
 def _attempt_all(ticket: Ticket, threads: int) -> list[Done | str]:

@@ -1,4 +1,4 @@
-"""Write splits.csv, once the check has passed, keeping each tested scan's copies out of training."""
+"""Once the check has passed, name each case's patient and write splits.csv. A tested scan's copies do not train."""
 
 import json
 from collections import defaultdict
@@ -10,17 +10,21 @@ from prostaflow.errors import UserError
 from prostaflow.report.csv_files import read_csv, write_csv
 from prostaflow.scoring.columns import case_key
 from prostaflow.study.roles import KEPT_OUT, PRETRAINING
-from prostaflow.study.twins import with_twins
+from prostaflow.study.twins import patient_names, with_twins
 
 _COLUMNS = ("setup", "fold", "cohort", "case", "patient", "role", "reason")
+_PLANNED = ("setup", "fold", "cohort", "case", "role", "reason")
 
 
 def run(inputs: dict[str, Path], settings: dict[str, Any], out: Path) -> None:
     if stops := [row for row in read_csv(inputs["problems"]) if row["severity"] == STOP]:
         raise UserError("the check stops the study:\n" + "\n".join(map(describe, stops)))
     twins = [(row["first"], row["second"]) for row in read_csv(inputs["shared_scans"])]
-    patient_of = with_twins(settings["patient_of"], twins)
-    rows = [dict(zip(_COLUMNS, values, strict=True)) for values in settings["rows"]]
+    numbers = with_twins({case: number for case, _, number in settings["patients"]}, twins)
+    patient_of = patient_names({case: declared for case, declared, _ in settings["patients"]}, numbers)
+    rows = [dict(zip(_PLANNED, values, strict=True)) for values in settings["rows"]]
+    for row in rows:
+        row["patient"] = "" if row["role"] == "excluded" else patient_of[case_key(row)]
     tested = defaultdict(set)
     for row in rows:
         if row["role"] == "test":
@@ -41,7 +45,8 @@ def run(inputs: dict[str, Path], settings: dict[str, Any], out: Path) -> None:
             f"{empty[0]} has no case to train on, as each is the same scan as a tested one. "
             "See check/shared_scans.csv among the results, and train on other scans."
         )
-    write_csv(out / "splits.csv", rows)
+    write_csv(out / "splits.csv", rows, columns=_COLUMNS)
+    (out / "patients.json").write_text(json.dumps(patient_of) + "\n")
     (out / "kept_out.json").write_text(json.dumps({name: sorted(set(keys)) for name, keys in kept_out.items()}) + "\n")
 
 

@@ -15,6 +15,7 @@ from prostaflow.store.digest_cache import signature
 from prostaflow.store.files import digest_file, digest_json
 from prostaflow.store.records import Record
 from prostaflow.store.store import Store
+from prostaflow.study.keeping import Keeper
 from prostaflow.study.receipts import Entry
 from prostaflow.study.tickets import Unit, digest_parts, joined_digest
 
@@ -31,6 +32,7 @@ class Done:
 @dataclass(frozen=True)
 class UnitRunner:
     store: Store
+    keeper: Keeper
     threads: int
     is_forced: bool
     _seen: dict[str, tuple[dict[str, list[int]], list[str]]] = field(default_factory=dict)
@@ -50,6 +52,7 @@ class UnitRunner:
             )
             destinations = {name: _destination(unit, name) for name in record.outputs}
             for name, destination in destinations.items():
+                self.keeper.make_way(destination)
                 self.store.objects.copy_out(record.outputs[name], Path(destination))
         except (UserError, OSError) as error:
             return str(error)
@@ -71,10 +74,20 @@ class UnitRunner:
         resuming = {"checkpoint": checkpoint} if unit.step == "train" else {}
         facts = import_module(unit.modules[0]).run(inputs, settings, out, **resuming) or {}
         for path in unit.inputs.values():
-            if _signatures(path) != self._examine(path)[0]:
+            if self._has_changed(path):
                 checkpoint.unlink(missing_ok=True)
                 raise UserError(f"{path} changed while it was being read, so nothing was stored. Run the study again.")
         return {"machine": platform.machine(), "cpu": _cpu_name(), "threads": self.threads, **facts}
+
+    def _has_changed(self, path: str) -> bool:
+        """A signature also changes with a file's mode, owner or links, so the bytes have the last word."""
+        signatures, digests = self._examine(path)
+        if _signatures(path) == signatures:
+            return False
+        now = _examine(path)
+        if now[1] == digests:
+            self._seen[path] = now
+        return now[1] != digests
 
 
 def _signatures(path: str) -> dict[str, list[int]]:

@@ -2,7 +2,7 @@
 
 import ast
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -45,6 +45,17 @@ def describe_code(modules: tuple[str, ...], package: Path = _PACKAGE) -> dict[st
 def digest_sources(modules: tuple[str, ...]) -> str:
     """The bytes of all that `modules` reach, which unlike their syntax trees are the same under every Python."""
     return digest_json([digest_file(_source(name, _PACKAGE.parent)) for name in describe_code(modules)["modules"]])
+
+
+def digest_statements(modules: Iterable[str]) -> str:
+    """Of these modules' code alone, whatever its comments, layout and place, and the same under every Python."""
+    trees = (_WithoutDocstrings().visit(ast.parse(_source(name, _PACKAGE.parent).read_bytes())) for name in modules)
+    statements = (node for tree in trees for node in tree.body if not _is_own_import(node))
+    return digest_json(list(map(ast.unparse, statements)))
+
+
+def _is_own_import(node: ast.AST) -> bool:
+    return isinstance(node, ast.ImportFrom) and (node.module or "").startswith(_PACKAGE.name)
 
 
 def code_differences(recorded: Mapping[str, Any]) -> list[str]:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,6 +25,20 @@ def unique_sibling(path: Path) -> Path:
     return path.with_name(f".{path.name[:40]}.{uuid.uuid4().hex}{path.suffix}")
 
 
+def is_draft(path: Path) -> bool:
+    """A name that `unique_sibling` gave, which a killed process may have left."""
+    return bool(re.fullmatch(r"\..*\.[0-9a-f]{32}(\.\w+)?", path.name))
+
+
+def rename(source: Path, destination: Path) -> None:
+    """On NFS a rename whose answer is lost is sent again, and then fails because it has succeeded."""
+    try:
+        os.replace(source, destination)
+    except OSError:
+        if os.path.lexists(source) or not os.path.lexists(destination):
+            raise
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Give a draft to write, which takes the place of `path` if the block succeeds."""
@@ -31,7 +46,8 @@ def replacing(path: Path) -> Iterator[Path]:
     draft = unique_sibling(path)
     try:
         yield draft
-        os.replace(draft, path)
+        draft.stat()  # a draft that was never written must not pass for one that has been renamed
+        rename(draft, path)
     finally:
         draft.unlink(missing_ok=True)
 

@@ -5,7 +5,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from prostaflow.store.files import digest_file, replacing, unique_sibling
+from prostaflow.store.files import digest_file, rename, replacing, unique_sibling
 
 
 class Objects:
@@ -23,7 +23,7 @@ class Objects:
                 os.fsync(content.fileno())
             file.chmod(file.stat().st_mode & ~0o222)
             self.path(digest).parent.mkdir(parents=True, exist_ok=True)
-            os.replace(file, self.path(digest))
+            rename(file, self.path(digest))
         return digest
 
     def holds(self, digest: str) -> bool:

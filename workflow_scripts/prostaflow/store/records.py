@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from prostaflow.errors import UserError
-from prostaflow.store.files import digest_json, read_sealed, sealed, unique_sibling
+from prostaflow.store.files import digest_json, read_sealed, rename, sealed, unique_sibling
 
 FORMAT = 1
 _FILE = "record.json"
@@ -64,16 +64,16 @@ class Records:
     def _publish(self, record: Record) -> bool:
         folder = self.path(record.key, record.generation).parent
         draft = unique_sibling(folder)
-        draft.mkdir(parents=True)
+        draft.mkdir(parents=True, exist_ok=True)
         try:
             with (draft / _FILE).open("w") as file:
                 file.write(json.dumps(sealed({"format": FORMAT, **vars(record)}), indent=1))
                 file.flush()
                 os.fsync(file.fileno())
             # A folder cannot be renamed over one that has content, so the first writer wins.
-            draft.rename(folder)
+            rename(draft, folder)
         except OSError:
-            shutil.rmtree(draft)
+            shutil.rmtree(draft, ignore_errors=True)
             if not folder.exists():
                 raise
             return False

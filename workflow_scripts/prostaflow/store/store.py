@@ -4,7 +4,7 @@ import os
 import shutil
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +48,13 @@ class Store:
         """Whether `obtain` would compute nothing."""
         return bool(self._intact(key, self.records.next_generation(key) - 1) or self.failure(key))
 
+    def lacks(self, records: Iterable[tuple[str, int]], objects: Iterable[str]) -> bool:
+        """Whether any of these is gone. Records are given by key and generation. Nothing is read, so it is quick."""
+        root = str(self._root)
+        paths = [f"{root}/records/{key[:2]}/{key}/{generation}" for key, generation in records]
+        paths += [f"{root}/objects/{digest[:2]}/{digest}" for digest in objects]
+        return not all(map(os.path.exists, paths))
+
     def failure(self, key: str) -> str | None:
         reason: str | None = read_json(self._failure_path(key))
         return reason
@@ -68,11 +75,11 @@ class Store:
 
     def _computed(self, compute: Callable[[Path], dict[str, Any]]) -> tuple[dict[str, str], dict[str, Any]]:
         scratch = self._root / "scratch" / uuid.uuid4().hex
-        scratch.mkdir(parents=True)
+        scratch.mkdir(parents=True, exist_ok=True)
         try:
             started = time.monotonic()
             facts = compute(scratch) | {"duration_s": round(time.monotonic() - started, 3)}
             files = sorted(path for path in scratch.rglob("*") if path.is_file())
             return {path.relative_to(scratch).as_posix(): self.objects.add(path) for path in files}, facts
         finally:
-            shutil.rmtree(scratch)
+            shutil.rmtree(scratch, ignore_errors=True)  # on NFS a file that is still open stays

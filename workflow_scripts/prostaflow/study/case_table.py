@@ -9,9 +9,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from prostaflow.errors import UserError
+from prostaflow.study.id_columns import may_name_patient, names_patient
+from prostaflow.study.spelling import is_placeholder, words
 
 FILE_COLUMNS = ("image", "mask", "gland", "pz", "cg")
 _MAX_BYTES = 2**25
+# On average. A column with larger groups names something else, such as a trial.
+_MOST_SCANS_A_PATIENT = 4
 
 
 @dataclass(frozen=True)
@@ -35,9 +39,9 @@ def read_case_table(path: Path) -> list[Row]:
                 (names for cells in reader if {"case", "image"} <= set(names := list(map(column_name, cells)))), None
             )
             if header:
-                if repeated := [name for name in header if name and header.count(name) > 1]:
+                if repeated := [name for name, count in Counter(header).items() if name and count > 1]:
                     raise UserError(f"{path}: two columns are named `{repeated[0]}`. Rename one.")
-                rows = [_row(header, cells, f"{path}, line {reader.line_num}") for cells in reader]
+                rows = [_row(header, cells, f"{path}, line {reader.line_num}") for cells in reader if cells]
                 return _with_clear_patients([row for row in rows if any(row.cells.values())], path)
         except csv.Error as error:
             raise UserError(f"{path}, line {reader.line_num}: {error}. Check the quotes.") from error
@@ -82,11 +86,33 @@ def _tidied(column: str, cell: str) -> str:
 def _with_clear_patients(rows: list[Row], path: Path) -> list[Row]:
     """Misreading who is who would put one patient on both sides of a run."""
     columns = rows[0].cells if rows else {}
-    for column in columns if "patient" not in columns else ():
-        values = [row.cells[column] for row in rows if row.cells[column]]
-        if re.fullmatch(r"(patient|subject)s?[\W_]*(id|no|nr|number|name)?", column) and len(set(values)) < len(values):
-            raise UserError(f"{path}: the column `{column}` seems to group scans by patient. Rename it to `patient`.")
+    if not any(map(names_patient, columns)):
+        for column in filter(may_name_patient, columns):
+            values = [words(row.cells[column]) for row in rows if row.cells[column]]
+            if len(values) / _MOST_SCANS_A_PATIENT <= len(set(values)) < len(values) and len(set(values)) > 1:
+                raise UserError(
+                    f"{path}: the column `{column}` may group scans by patient. If it does, rename it to `patient`. "
+                    "If not, add a `patient` column."
+                )
+    for column in filter(names_patient, columns):
+        for row in rows:
+            if re.fullmatch(r"\d([.,]\d+)?E\+\d+", row.cells[column]):
+                raise UserError(
+                    f"{row.origin}: a spreadsheet has rounded `{column}` to {row.cells[column]}, so patients cannot "
+                    "be told apart. Format the column as text, and enter the ids again."
+                )
     counts = Counter(row.cells.get("patient") or row.cells["case"] for row in rows)
+    for row in rows:
+        if (
+            (patient := row.cells.get("patient"))
+            and counts[patient] > 1
+            and is_placeholder(patient)
+            and patient.strip("0xX")
+        ):
+            raise UserError(
+                f"{row.origin}, case {row.cells['case']!r}: `patient` is {patient!r} in several rows, which names "
+                "nobody. Give each patient an id of their own."
+            )
     blank = next((row for row in rows if not row.cells.get("patient")), None)
     # Blanks are clear where only repeated patients are named. Merged cells name each patient once.
     if blank and any(counts[row.cells.get("patient", "")] == 1 for row in rows if row.cells.get("patient")):

@@ -8,12 +8,15 @@ from pathlib import Path
 from prostaflow.errors import UserError
 from prostaflow.study.case_table import FILE_COLUMNS, Row, column_name, read_case_table
 from prostaflow.study.data_sets import DATA_SETS
+from prostaflow.study.id_columns import names_patient
 from prostaflow.study.layouts import LAYOUTS, Listing, phantom_rows
 from prostaflow.study.paths import ResultPaths, case_folder
 from prostaflow.study.settings import CohortSettings, same_but_for_case
+from prostaflow.study.spelling import nearly_same
 from prostaflow.study.validation import suggest
 
 _MAX_ID_BYTES = 200
+_CONFIRMED = ("", "ok", "yes", "y", "x", "done", "confirmed", "true")
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +24,9 @@ class Case:
     cohort: str
     id: str
     patient: str
+    """As its table has it, or else its own id. `patients.py` decides who is really one person."""
+    ids: dict[str, str]
+    """Its filled-in cells that name the patient, by column."""
     files: dict[str, str]
     """Paths by column."""
     series: str | None
@@ -42,7 +48,7 @@ class Cohort:
     task: str
     """`zones` or `gland`: the latter too for a cohort that only pre-trains, or that has no zones to give a cascade."""
     source: str
-    """Cohorts with one source share patient ids."""
+    """Its table or folder."""
     labels: dict[str, list[int | str]]
     channel: int | None
     cases: list[Case]
@@ -111,8 +117,12 @@ def _selected(rows: list[Row], settings: CohortSettings) -> list[Row]:
         for value in wanted:
             if value not in present:
                 raise UserError(f"where: no row has {typed} = {value!r}. {suggest(value, present)}")
-            if clash := same_but_for_case(other for other in sorted(present) if other.casefold() == value.casefold()):
-                raise UserError(f"where: in the column `{typed}`, {clash}. Spell them alike.")
+            for other in sorted(present.difference(wanted)):
+                if nearly_same(value, other, column):
+                    raise UserError(
+                        f"where: the column `{typed}` holds both {value!r} and {other!r}, whose rows would be left "
+                        "out. Spell them alike, list both, or make them clearly different."
+                    )
         rows = [row for row in rows if row.cells[column] in wanted]
     if not any(ids := {row.cells["case"] for row in rows}):
         raise UserError("the column `case` is empty. Give each row an id.")
@@ -128,6 +138,8 @@ def _case(cohort: str, row: Row, folder: Path, task: str, must_exist: bool) -> C
     cells = row.cells
     if not 0 < len(case_folder(cells["case"]).encode()) <= _MAX_ID_BYTES:
         raise UserError(f"`case` must hold an id of at most {_MAX_ID_BYTES} bytes.")
+    if cells.get("confirm", "").casefold() not in _CONFIRMED:
+        raise UserError(f"`confirm` still says {cells['confirm']!r}. Settle that, then empty the cell.")
     files = {column: resolve_path(folder, cells[column]) for column in FILE_COLUMNS if cells.get(column)}
     if "image" not in files:
         raise UserError("`image` is empty. Give a scan's file or DICOM folder.")
@@ -142,7 +154,8 @@ def _case(cohort: str, row: Row, folder: Path, task: str, must_exist: bool) -> C
     if cells.get("fold") and not fold:
         raise UserError(f"`fold` is {cells['fold']!r}, where a whole number from 0 was expected.")
     patient = cells.get("patient") or cells["case"]
-    return Case(cohort, cells["case"], patient, files, cells.get("series") or None, int(fold[1]) if fold else None)
+    ids = {column: cell for column, cell in cells.items() if cell and names_patient(column)}
+    return Case(cohort, cells["case"], patient, ids, files, cells.get("series") or None, int(fold[1]) if fold else None)
 
 
 def _require_consistent(cases: list[Case], task: str, labels: dict[str, list[int | str]]) -> None:
@@ -153,8 +166,6 @@ def _require_consistent(cases: list[Case], task: str, labels: dict[str, list[int
         seen.add(case.id)
     if clash := same_but_for_case(case.id for case in cases):
         raise UserError(f"the cases {clash}, so they would share a folder on some systems. Rename one.")
-    if clash := same_but_for_case(case.patient for case in cases):
-        raise UserError(f"the patients {clash}. Spell one patient alike, or give two patients distinct ids.")
     if task != "gland" and any("mask" in case.files for case in cases) and "cg" not in labels:
         raise UserError(f"labels: the {task} task needs to know which number is which zone, such as {{pz: 1, cg: 2}}.")
     if len({case.fold is None for case in cases}) > 1:

@@ -56,6 +56,22 @@ class ResultPaths:
         return f"{self.root}/work/kept_out.json"
 
     @property
+    def patients(self) -> str:
+        return f"{self.root}/work/patients.json"
+
+    @property
+    def owner(self) -> str:
+        return f"{self.root}/.study-file.json"
+
+    @property
+    def set_aside(self) -> str:
+        return f"set-aside/{self.study}"
+
+    @property
+    def schedulers(self) -> str:
+        return f"{PLAN_FOLDER}/{self.study}/schedulers"
+
+    @property
     def check(self) -> str:
         return f"{self.root}/check"
 

@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from prostaflow.store.files import digest_json, read_json, write_json
-from prostaflow.store.objects import Objects
+from prostaflow.study.keeping import Keeper
 from prostaflow.study.paths import FINAL_JOBS, ResultPaths
-from prostaflow.study.staleness import Results
 
 PLAN_VARIABLE = "PROSTAFLOW_PLAN"
 Wildcards = Mapping[str, str]
@@ -57,7 +56,7 @@ class Plan:
             if outdated.intersection(job["needs"]):
                 outdated.add(name)
         kept = self.jobs.keys() - outdated.intersection(FINAL_JOBS)
-        Results(self.paths).withdraw_all_but(kept, Objects(Path(self.store)))
+        Keeper(self.paths, self.store).withdraw_all_but(kept)
 
     def show_errors(self) -> None:
         """Repeat why jobs failed: Snakemake's output has buried it, or a cluster node printed it."""
@@ -68,6 +67,13 @@ class Plan:
                 last_attempt = log.read_text(errors="replace").rpartition(f"{job}: started")[2]
                 if error := last_attempt.partition("\nError: ")[2]:
                     print(f"\n{job} failed: {error}", file=sys.stderr)
+
+    def show_set_aside(self) -> None:
+        """Again at the end, for the same reason."""
+        started = _forced_path().stat().st_mtime
+        for folder in sorted(Path(self.paths.set_aside).glob("*")):
+            if folder.stat().st_mtime >= started:
+                print(f"Files that stood in the way of results were set aside in {folder}", file=sys.stderr)
 
     def show_summary(self, to_stderr: bool = False) -> None:
         summary = Path(self.paths.table("summary.md"))

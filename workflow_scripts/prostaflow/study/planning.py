@@ -11,6 +11,7 @@ from typing import Any
 
 from prostaflow.store.files import write_json
 from prostaflow.study.jobs.workflow import plan_jobs
+from prostaflow.study.ownership import require_own_results
 from prostaflow.study.plan import Plan
 from prostaflow.study.staleness import Results
 from prostaflow.study.study import load_study
@@ -19,7 +20,8 @@ from prostaflow.study.tickets import Ticket
 
 def make_plan(study_file: Path, overrides: Mapping[str, Any]) -> Plan:
     study = load_study(study_file, overrides)
-    results, jobs, stale = Results(study.paths), {}, []
+    require_own_results(study_file, study.paths)
+    results, jobs, stale = Results(study.paths, study.store), {}, []
     for job in plan_jobs(study):
         ticket = Ticket.issue(job, study.paths, study.store)
         path = study.paths.ticket(ticket.digest)

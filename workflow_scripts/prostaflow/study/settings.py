@@ -1,6 +1,7 @@
 """The study file's keys."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -21,7 +22,7 @@ def _name(text: str) -> str:
 
 
 def _distinct(values: list[Any]) -> list[Any]:
-    if repeated := [value for value in values if values.count(value) > 1]:
+    if repeated := [value for value, count in Counter(values).items() if count > 1]:
         raise ValueError(f"{repeated[0]!r} is listed twice.")
     return values
 
@@ -65,6 +66,11 @@ class CohortSettings(_Keys):
     """Which imaginary scanner makes the phantoms."""
     patients: Annotated[int, Field(ge=1, le=10_000)] | None = None
     """How many phantoms."""
+    hospital: Annotated[str, Field(min_length=1)] | None = None
+    """Whose patient ids these are. An id means one person in all cohorts of one hospital, and nothing between
+    hospitals. It is needed only where two tables have an id in common."""
+    ignore_dicom_ids: bool = False
+    """Do not take scans with one DICOM PatientID for one patient's, as an anonymiser has reused the ids."""
     where: dict[str, Texts] = {}
     """Keep the rows whose columns have these values."""
     exclude: dict[str, Annotated[str, Field(min_length=1)]] = {}
@@ -78,7 +84,8 @@ class CohortSettings(_Keys):
     """For a mask that is not on its image's grid. `same` refuses it. `resample` places it by position, with nearest
     neighbours. `trust_array` ignores every mask's header, and pairs voxels in their stored order."""
     reverse_masks: bool = False
-    """Reverse the order of every mask's slices, for a data set that stores them the wrong way round."""
+    """Reverse the order of every mask's slices, for a data set that stores them the wrong way round. If most of a
+    cohort's masks look reversed, the study stops until this is given, as true or false."""
     cite: str | None = None
     """The reference that the report's methods give for this cohort. A public data set's layout has its own."""
     stands_for: Literal["dataset1", "dataset2", "promise12", "promise12_test"] | None = None

@@ -4,14 +4,19 @@ import os
 import shlex
 import sys
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
+
+import snakemake.io
 
 from prostaflow.allocator import collect_garbage_seldom
 from prostaflow.errors import UserError
 from prostaflow.store.files import digest_json
+from prostaflow.study.keeping import Keeper
 from prostaflow.study.paths import PLAN_FOLDER
 from prostaflow.study.plan import Plan, publish, read_published
+from prostaflow.study.receipts import Receipt
 from prostaflow.study.resources import Resources
 
 _SITE_SETTINGS = ("slurm_partition", "gpu_partition", "gpu_type")
@@ -19,9 +24,15 @@ _SITE_SETTINGS = ("slurm_partition", "gpu_partition", "gpu_type")
 
 def open_plan(workflow: Any) -> Plan:
     collect_garbage_seldom()
-    if not workflow.is_main_process:
-        return read_published()
-    from prostaflow.study.planning import make_plan  # jobs are spared pydantic's import
+    plan = _make_plan(workflow) if workflow.is_main_process else read_published()
+    _guard_deletions(workflow, plan)
+    return plan
+
+
+def _make_plan(workflow: Any) -> Plan:
+    from prostaflow.study.locks import clear_dead_locks, note_this_scheduler
+    from prostaflow.study.ownership import claim_results
+    from prostaflow.study.planning import make_plan  # jobs are spared these imports
 
     # The file is read afresh: Snakemake's `config` merges files, and has turned case ids into numbers.
     files = workflow.config_settings.configfiles or [Path(workflow.basedir) / "config.yaml"]
@@ -29,12 +40,32 @@ def open_plan(workflow: Any) -> Plan:
         if len(files) > 1:
             raise UserError("give one --configfile: a study is one file.")
         plan = make_plan(files[0], workflow.config_settings.config or {})
+        if not workflow.dryrun:
+            claim_results(Path(files[0]), plan.paths)
+            clear_dead_locks(plan.paths)
+            note_this_scheduler(plan.paths)
     except (UserError, OSError) as error:
         sys.exit(f"Error: {error}")
     publish(plan)
     if not plan.stale:
         plan.show_summary(to_stderr=True)
     return plan
+
+
+def _guard_deletions(workflow: Any, plan: Plan) -> None:
+    """Snakemake deletes a job's outputs before it runs and after it fails, folders and all, and offers no hook."""
+    keeper, remove = Keeper(plan.paths, plan.store), snakemake.io.remove
+
+    @cache
+    def receipt_paths() -> dict[str, str]:
+        return {str(path): str(job.output.get("receipt", "")) for job in workflow.dag.jobs for path in job.output}
+
+    async def remove_own(file: Any, **options: Any) -> None:
+        receipt = receipt_paths().get(str(file))
+        keeper.make_way(str(file), Receipt.read(Path(receipt)) if receipt else None)
+        await remove(file, **options)
+
+    snakemake.io.remove = remove_own
 
 
 def forced_jobs(workflow: Any, plan: Plan) -> list[str]:

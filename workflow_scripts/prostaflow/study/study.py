@@ -12,7 +12,7 @@ from prostaflow.store.files import digest_json
 from prostaflow.study.cohorts import Case, Cohort, load_cohort, resolve_path
 from prostaflow.study.models import Model, resolve_model
 from prostaflow.study.paths import DEFAULT_STORE, ResultPaths
-from prostaflow.study.patients import identify_patients
+from prostaflow.study.patients import Link, identify_patients
 from prostaflow.study.settings import StudySettings, read_settings
 from prostaflow.study.splits import Split, make_splits, pretraining_cases
 from prostaflow.study.validation import suggest
@@ -32,6 +32,8 @@ class StudyData:
     models: dict[str, Model | None]
     """None is the control that has no network."""
     patient_of: dict[Case, int]
+    patient_links: list[Link]
+    """Why cases with different `patient` values are one person."""
 
     @property
     def cases(self) -> list[Case]:
@@ -46,7 +48,9 @@ class Study(StudyData):
 
     def digest(self) -> str:
         """Of what the user declared, whatever this release makes of it."""
-        settings = self.settings.model_dump(exclude={"store"}, exclude_unset=True)
+        # The audit checks who is one person for itself, so these may be added to a finished study.
+        left_out = {"store": True, "cohorts": {"__all__": {"hospital", "ignore_dicom_ids"}}}
+        settings = self.settings.model_dump(exclude=left_out, exclude_unset=True)  # type: ignore[arg-type]
         cases = {
             name: [(case.id, case.patient, case.fold, case.series, case.files) for case in cohort.cases]
             for name, cohort in self.cohorts.items()
@@ -108,7 +112,7 @@ def _load(path: Path, overrides: Mapping[str, Any]) -> StudyData:
     store = resolve_path(path.parent, settings.store) if settings.store else DEFAULT_STORE
     _refuse_data_among_results(paths, cohorts, store)
     used = {name: cohort for name, cohort in cohorts.items() if name in in_setups or name in pretrain.values()}
-    return StudyData(settings, paths, store, used, models, identify_patients(cohorts.values()))
+    return StudyData(settings, paths, store, used, models, *identify_patients(list(cohorts.values()), used))
 
 
 def _pretraining_cohorts(models: Mapping[str, Model | None]) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """Grouping cases by what they share: an id, a file or a scan's content."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from typing import TypeVar
 
@@ -24,3 +25,19 @@ def linked(items: Iterable[Item], links: Iterable[tuple[Hashable, Hashable]]) ->
 
 def with_twins(patient_of: Mapping[Item, int], twins: Iterable[tuple[Item, Item]]) -> dict[Item, int]:
     return linked(patient_of, [*patient_of.items(), *twins])
+
+
+def patient_names(declared: Mapping[str, str], patient_of: Mapping[str, int]) -> dict[str, str]:
+    """What the results call each case's patient: one name a person, and one person a name. Keys are `cohort/case`.
+
+    It is the `patient` of the person's first case, after its cohort's name if another person has it too.
+    """
+    first_case: dict[int, str] = {}
+    for case in declared:
+        first_case.setdefault(patient_of[case], case)
+    uses = Counter(declared[case] for case in first_case.values())
+    names = {
+        patient: declared[case] if uses[declared[case]] == 1 else f"{case.partition('/')[0]}/{declared[case]}"
+        for patient, case in first_case.items()
+    }
+    return {case: names[patient_of[case]] for case in declared}

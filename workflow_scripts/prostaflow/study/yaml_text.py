@@ -7,7 +7,7 @@ import yaml
 
 from prostaflow.errors import UserError
 
-_MAX_BYTES = 2**20
+_MAX_BYTES, _MAX_VALUES, _MAX_DEPTH = 2**20, 100_000, 20
 _MERGE = "tag:yaml.org,2002:merge"
 
 
@@ -19,6 +19,35 @@ class _TextLoader(yaml.SafeLoader):
         return (
             tag if kind is not yaml.ScalarNode or tag in (_MERGE, "tag:yaml.org,2002:null") else self.DEFAULT_SCALAR_TAG
         )
+
+    def __init__(self, stream: bytes) -> None:
+        super().__init__(stream)
+        self._depth = self._count = 0
+        self._sizes: dict[str, tuple[int, int]] = {}
+        """For each anchor, how many values it stands for, and how deep they go."""
+        self._deepest = 0
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        """Counts values as if each alias were written out, since a few lines of aliases can stand for billions."""
+        event = self.peek_event()  # type: ignore[no-untyped-call]
+        is_alias = isinstance(event, yaml.AliasEvent)
+        if is_alias and event.anchor in self.anchors and event.anchor not in self._sizes:
+            raise UserError(f"line {event.start_mark.line + 1}: *{event.anchor} lies within itself. Write it out.")
+        count, depth = self._sizes.get(event.anchor, (1, 1)) if is_alias else (1, 1)
+        counted_before, deepest_before = self._count, self._deepest
+        self._count, self._deepest = self._count + count, self._depth + depth
+        if self._count > _MAX_VALUES or self._deepest > _MAX_DEPTH:
+            raise UserError(
+                f"line {event.start_mark.line + 1}: with its aliases written out, it is past the limit of "
+                f"{_MAX_VALUES:,} values or {_MAX_DEPTH} levels, so it is not a study file."
+            )
+        self._depth += 1
+        node = super().compose_node(parent, index)
+        self._depth -= 1
+        if event.anchor and not is_alias:
+            self._sizes[event.anchor] = (self._count - counted_before, self._deepest - self._depth)
+        self._deepest = max(self._deepest, deepest_before)
+        return node
 
     def compose_mapping_node(self, anchor: Any) -> Any:
         node = super().compose_mapping_node(anchor)

@@ -42,8 +42,17 @@ def check_job(study: StudyData, cases: list[Case]) -> Job:
         for number, case in enumerate(cases)
         for name in _FOR_THE_CHECK
     }
+    checked = set(cases)
     settings = {
-        "cases": [{"cohort": case.cohort, "case": case.id, "patient": study.patient_of[case]} for case in cases]
+        "cases": [{"cohort": case.cohort, "case": case.id} for case in cases],
+        "links": [
+            {"cohort": link.second.cohort, "case": link.second.id, "with": link.first.key, "shared": link.shared}
+            for link in study.patient_links
+            if {link.first, link.second} <= checked
+        ],
+        "slice_order_is_stated": [
+            name for name, cohort in study.cohorts.items() if "reverse_masks" in cohort.settings.model_fields_set
+        ],
     }
     unit = Unit("check", inputs, settings, {"check": study.paths.check})
     return Job("check", [f"convert/{name}" for name in study.cohorts], [unit])
@@ -64,11 +73,12 @@ def split_job(study: Study) -> Job:
                 else (case, "unused", "not pre-trained on: its patient is tested")
                 for case in study.cohorts[name].cases
             ]
-        entries = [(case.cohort, case.id, case.patient, role, reason) for case, role, reason in sides]
+        entries = [(case.cohort, case.id, role, reason) for case, role, reason in sides]
         for name in sorted({*setup.train, *setup.test, *pretraining}):
-            entries += [(name, case, "", "excluded", why) for case, why in study.cohorts[name].settings.exclude.items()]
+            entries += [(name, case, "excluded", why) for case, why in study.cohorts[name].settings.exclude.items()]
         rows += [[split.setup, split.fold, *entry] for entry in entries]
     inputs = {name: study.paths.checked(f"{name}.csv") for name in ("problems", "shared_scans")}
-    settings = {"rows": rows, "patient_of": {case.key: study.patient_of[case] for case in study.cases}}
-    outputs = {"splits.csv": study.paths.splits, "kept_out.json": study.paths.kept_out}
+    settings = {"rows": rows, "patients": [[case.key, case.patient, study.patient_of[case]] for case in study.cases]}
+    paths = study.paths
+    outputs = {"splits.csv": paths.splits, "kept_out.json": paths.kept_out, "patients.json": paths.patients}
     return Job("split", ["check"], [Unit("split", inputs, settings, outputs)])

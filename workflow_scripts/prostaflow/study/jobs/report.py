@@ -23,8 +23,8 @@ def has_report(study: Study) -> bool:
 def report_job(study: Study, runs: list[Run]) -> Job:
     paths, paper = study.paths, study.settings.paper
     inputs = {name: paths.table(f"{name}.csv") for name in ("cases", "summary", *["comparison"] * bool(paper))}
-    inputs |= {f"check/{name}": paths.checked(f"{name}.csv") for name in ("cases", "problems", "shared_scans")}
-    inputs |= {"splits": paths.splits} | _example_files(study, runs)
+    inputs |= {f"check/{name}": paths.checked(f"{name}.csv") for name in ("cases", "problems")}
+    inputs |= {"splits": paths.splits, "patients": paths.patients} | _example_files(study, runs)
     trained = [stage for run in runs for stage in run.stages if stage.model]
     for stage in trained:
         inputs[f"history/{stage.name}"] = paths.history(paths.run(stage.name))
@@ -32,7 +32,6 @@ def report_job(study: Study, runs: list[Run]) -> Job:
     settings = {
         "study": _describe(study),
         "trainings": [stage.name for stage in trained],
-        "patient_of": {case.key: study.patient_of[case] for case in study.cases},
         # A key covers modules and settings, and the template is no module.
         "template": (files("prostaflow.report") / "report.html.jinja").read_text(encoding="utf-8"),
     }
@@ -67,18 +66,17 @@ def _describe(study: Study) -> dict[str, Any]:
     return given.model_dump(include={"name", "task", "seed"}) | {
         "version": version("prostaflow"),
         "synthetic": study.is_synthetic,
-        "cohorts": [_describe_cohort(study, cohort) for cohort in study.cohorts.values()],
+        "cohorts": [_describe_cohort(cohort) for cohort in study.cohorts.values()],
         "setups": setups,
         "models": [{"name": name} | _describe_model(model) for name, model in study.models.items()],
     }
 
 
-def _describe_cohort(study: Study, cohort: Cohort) -> dict[str, Any]:
+def _describe_cohort(cohort: Cohort) -> dict[str, Any]:
     public = DATA_SETS.get(cohort.settings.layout or "")
     return {
         "name": cohort.name,
         "synthetic": cohort.is_synthetic,
-        "patients": len({study.patient_of[case] for case in cohort.cases}),
         "citation": cohort.settings.cite or (public and public.citation),
     }
 

@@ -132,14 +132,14 @@ class Run:
         return Job(f"postprocess/{self.name}", ["split"], units)
 
     def _score(self) -> Job:
-        inputs, rows = {}, []
+        inputs, rows = {"patients": self.study.paths.patients}, []
         run = {"model": self.model_name, "setup": self.split.setup, "fold": self.split.fold}
         for number, case in enumerate(self.split.test):
             task = self.study.cohorts[case.cohort].task
             inputs[f"prediction/{number}"] = self.prediction(case)
             inputs[f"reference/{number}"] = converted_files(self.study, case, task)["mask"]
             scored = self.study.settings.task if task == "zones" else "gland"
-            rows.append(run | {"cohort": case.cohort, "case": case.id, "patient": case.patient, "task": scored})
+            rows.append(run | {"cohort": case.cohort, "case": case.id, "task": scored})
         unit = Unit("score", inputs, {"cases": rows}, {"scores.csv": self.study.paths.scores(self.name)}, self.name)
         return Job(f"score/{self.name}", [f"postprocess/{self.name}"], [unit])
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from prostaflow.learning.model_files import DESCRIPTION, GLAND_WEIGHTS, WEIGHTS
+from prostaflow.learning.network_code import network_code
 from prostaflow.store.files import digest_json
 from prostaflow.study.cohorts import Case
 from prostaflow.study.jobs.data import converted_files
@@ -121,6 +122,7 @@ class Learner:
         model, inputs, outputs = self.model, dict(self.fitted), {DESCRIPTION: self.model_file(DESCRIPTION)}
         description = (training | inference_settings(model)) | {
             "recipe": model.recipe_name,
+            "network_code": network_code(training["architecture"]),
             "task": model.task,
             "pretrained": bool(self.pretrained),
             "preparation": asdict(model.preparation),

@@ -1,0 +1,128 @@
+"""Whether a crate's splits.csv and settings.json say what its records and models show."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from prostaflow.imaging.settings import FITTED_SETTINGS
+from prostaflow.learning.model_files import DESCRIPTION
+from prostaflow.scoring.summary import Row
+from prostaflow.store.files import digest_json
+from prostaflow.study.models import resolve_model
+from prostaflow.study.paths import GLAND_STAGE
+
+_ROLES = {"train", "pretrain", "test", "unused", "excluded"}
+_DESCRIBED_GROUPS = ("preparation", "network", "training", "augmentation", "postprocessing")
+
+CaseName = tuple[str, str]
+Records = Sequence[Mapping[str, Any]]
+
+
+def leaks(splits: Sequence[Row], cases: Sequence[Row]) -> Iterator[str]:
+    roles, patients = defaultdict(set), defaultdict(set)
+    for row in (*splits, *({**row, "role": "test"} for row in cases)):
+        if row["role"] not in _ROLES or (row["role"] != "excluded" and not row["patient"]):
+            yield f"splits.csv: {row['case']} has no patient, or the unknown role {row['role']!r}"
+        elif row["role"] != "excluded":
+            roles[row["setup"], row["fold"], row["patient"]].add(row["role"])
+            patients[row["case"]].add(row["patient"])
+    yield from (f"splits.csv: {case} has several patients" for case, names in patients.items() if len(names) > 1)
+    for (setup, fold, patient), held in roles.items():
+        if "test" in held and held & {"train", "pretrain"}:
+            yield f"{patient} is on both sides of {setup}/fold{fold}"
+
+
+def wrong_splits(splits: Sequence[Row], cases: Sequence[Row], records: Records) -> Iterator[str]:
+    listed, scored = defaultdict(set), defaultdict(set)
+    for row in splits:
+        listed[f"{row['setup']}/fold{row['fold']}", row["role"]].add((row["cohort"], row["case"]))
+    for row in cases:
+        scored[f"score/{row['model']}/{row['setup']}/fold{row['fold']}"].add((row["cohort"], row["case"]))
+    jobs = {record["job"] for record in records}
+    for record in records:
+        job, step, inputs = record["job"], record["request"]["step"], record["request"]["inputs"]
+        rule, model, split = [*job.split("/", 2), "", ""][:3]
+        if step == "score":
+            read = _cases_among(inputs, "/mask.nii.gz")
+            agrees = read == listed[split, "test"] == scored.pop(job, None)
+        elif step == "train":
+            read = _cases_among(inputs, "/target.npy")
+            if rule == "pretrain":
+                agrees = all(read == _of_cohorts(listed[name, "pretrain"], read) for name, _ in list(listed))
+            elif f"train/{model}{GLAND_STAGE}/{split}" in jobs:  # only the cohorts with zones train a second network
+                agrees = read == _of_cohorts(listed[split, "train"], read)
+            else:
+                agrees = read == listed[split, "train"]
+        else:
+            continue
+        if not (read and agrees):
+            yield f"splits.csv or tables/cases.csv does not list the cases that {job} read"
+    yield from (f"tables/cases.csv has rows of {job}, which has no record" for job in scored)
+
+
+def _cases_among(paths: Iterable[str], ending: str) -> set[CaseName]:
+    return {(path.split("/")[-3], path.split("/")[-2]) for path in paths if path.endswith(ending)}
+
+
+def _of_cohorts(cases: set[CaseName], others: set[CaseName]) -> set[CaseName]:
+    cohorts = {cohort for cohort, _ in others}
+    return {case for case in cases if case[0] in cohorts}
+
+
+def wrong_settings(crate: Path, splits: Sequence[Row], records: Records) -> Iterator[str]:
+    settings = json.loads((crate / "settings.json").read_bytes())
+    differing = [*_wrong_design(settings, splits, records), *_wrong_models(crate, settings)]
+    yield from (f"settings.json: `{key}` is not what the study ran with" for key in dict.fromkeys(differing))
+
+
+def _wrong_design(settings: Mapping[str, Any], splits: Sequence[Row], records: Records) -> Iterator[str]:
+    (aggregate,) = (record["request"]["settings"] for record in records if record["job"] == "aggregate")
+    if aggregate["task"] != settings["task"]:
+        yield "task"
+    runs = (record["job"].split("/") for record in records if record["job"].startswith(("train/", "score/")))
+    ran = {model.removesuffix(GLAND_STAGE) for _, model, *_ in runs}
+    if not settings["resolved_models"].keys() <= ran <= settings["models"].keys():
+        yield "models"
+    if {row["setup"] for row in splits} != settings["setups"].keys():
+        yield "setups"
+    for name, setup in settings["setups"].items():
+        own = [row for row in splits if row["setup"] == name]
+        trained, tested = ({row["cohort"] for row in own if row["role"] == role} for role in ("train", "test"))
+        if not trained <= set(setup["train"]) <= {row["cohort"] for row in own} or tested != set(setup["test"]):
+            yield f"setups.{name}"
+        # One run is a hold-out, whose cases the crate does not name.
+        if setup["split"] == "folds" and len({row["fold"] for row in own}) not in (1, settings["folds"]):
+            yield "folds"
+
+
+def _wrong_models(crate: Path, settings: Mapping[str, Any]) -> Iterator[str]:
+    for name, resolved in settings["resolved_models"].items():
+        given = settings["models"][name]
+        # Only what the study gave is compared, as another release may have other defaults.
+        model = resolve_model(name, given, settings["task"])
+        now = model.flat_settings() if model else {}
+        then = {key: value for group in resolved.values() if isinstance(group, dict) for key, value in group.items()}
+        if any(digest_json(now.get(key)) != digest_json(then.get(key)) for key in given if key in now):
+            yield f"models.{name}"
+        for path in sorted(crate.glob(f"runs/{name}/*/*/model/{DESCRIPTION}")):
+            description = json.loads(path.read_bytes())
+            if description["seed"][0] != settings["seed"]:
+                yield "seed"
+            if description["recipe"] != given["recipe"] or not _describes(description, resolved):
+                yield f"models.{name}"
+
+
+def _describes(description: Mapping[str, Any], resolved: Mapping[str, Any]) -> bool:
+    fitted = FITTED_SETTINGS if resolved["preparation"]["fit_to_cohort"] else ()
+    return (
+        description["recipe"] == resolved["recipe_name"]
+        and all(
+            value == resolved[group][key]
+            for group in _DESCRIBED_GROUPS
+            for key, value in description[group].items()
+            if key not in fitted
+        )
+        and ("gland_stage" not in description or _describes(description["gland_stage"], resolved["gland_stage"]))
+    )

@@ -1,0 +1,67 @@
+"""Whether a finished study kept each patient on one side, and counted each once. What cannot be traced is a fault."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from prostaflow.audit.chain import Chain, Link
+from prostaflow.report.csv_files import read_csv
+from prostaflow.scoring.columns import case_key
+from prostaflow.study.cohorts import Case
+from prostaflow.study.paths import GLAND_STAGE
+from prostaflow.study.study import Study
+
+
+def leaks(study: Study, chain: Chain, patient_of: Mapping[Case, int]) -> Iterator[str]:
+    """Judged from the files that each training and scoring really read, not from splits.csv."""
+    by_image = {study.paths.converted(case.cohort, case.id, "image.nii.gz"): case for case in study.cases}
+    converted = {
+        link: by_image.get(link.entry.outputs.get("image.nii.gz", "")) for link in chain.links if _converts(link)
+    }
+    untested = {split.name for split in study.splits if not split.test}
+    for job, receipt in chain.receipts.items():
+        if not job.startswith("train/"):
+            continue
+        run = job.removeprefix("train/")
+        sources = chain.upstream(link for link in chain.links if link.receipt is receipt)
+        learned = {converted[link] for link in sources if link in converted}
+        raw = [
+            path
+            for link in sources
+            if not _converts(link)
+            for path in link.entry.inputs.values()
+            if not chain.maker(path)
+        ]
+        if raw or None in learned or not learned:
+            yield f"{run} learned from {raw[0] if raw else 'files'} that cannot be traced to the study's cases"
+        if run.partition("/")[2] in untested:
+            continue
+        scoring = chain.receipts.get(f"score/{run.replace(GLAND_STAGE, '')}")
+        roles = scoring.entries[0].inputs.items() if scoring else {}.items()
+        references = (chain.maker(path) for role, path in roles if role.startswith("reference/"))
+        tested = {link and converted.get(link) for link in references}
+        if None in tested or not tested:
+            yield f"{run} is scored on files that cannot be traced to the study's cases"
+        patients = {patient_of[case]: case for case in tested if case}
+        pairs = ((case, patients[patient_of[case]]) for case in learned if case and patient_of[case] in patients)
+        yield from sorted(f"{run} learned from {a} and is tested on {b}: one patient" for a, b in pairs)
+
+
+def _converts(link: Link) -> bool:
+    return link.receipt.job.startswith("convert/")
+
+
+def miscounted(study: Study, patient_of: Mapping[Case, int]) -> Iterator[str]:
+    """Within a cohort, as the summary counts."""
+    cases = {case.key: case for case in study.cases}
+    by_person: dict[tuple[str, int], tuple[Case, str]] = {}
+    by_name: dict[tuple[str, str], Case] = {}
+    faults = {}
+    for row in read_csv(Path(study.paths.table("cases.csv"))):
+        case = cases[case_key(row)]
+        same_person, its_name = by_person.setdefault((case.cohort, patient_of[case]), (case, row["patient"]))
+        same_name = by_name.setdefault((case.cohort, row["patient"]), case)
+        if its_name != row["patient"]:
+            faults[case] = f"the tables count {same_person} and {case} as two patients, though they are one"
+        elif patient_of[same_name] != patient_of[case]:
+            faults[case] = f"the tables count {same_name} and {case} as one patient, though they are two"
+    yield from (f"{fault}. Run the study again." for fault in faults.values())

@@ -1,0 +1,128 @@
+"""The folder that `predict` writes to, which several calls may share, one after the other or at once."""
+
+import fcntl
+import os
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from prostaflow.errors import UserError
+from prostaflow.imaging.sources import stem
+from prostaflow.report.csv_files import read_csv, write_csv
+from prostaflow.store.files import digest_file, read_json, rename, replacing, write_json
+from prostaflow.store.set_aside import SET_ASIDE, set_aside
+
+REGIONS = ("gland", "cg", "pz")
+MASK, PICTURE, SEG = ENDINGS = ".nii.gz", ".png", ".seg.dcm"
+_NUMBERS = (*(f"{name}_ml" for name in REGIONS), "pz_ratio", *(f"{name}_disagreement_pct" for name in REGIONS))
+_COLUMNS = ("name", "status", *_NUMBERS, "remarks", "scan", "series", "model", "use")
+_TABLE, _LEDGER, _LOCK = "volumes.csv", ".written.json", ".lock"
+
+Row = dict[str, Any]
+
+
+class BatchFolder:
+    """As it was when read. Its ledger has the digest of each file that `predict` wrote, and of each row's scan."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, table = path, path / _TABLE
+        if table.exists() and table.read_bytes().partition(b"\n")[0].strip() != ",".join(_COLUMNS).encode():
+            raise UserError(f"{table} is not as `predict` wrote it, and would be overwritten. Choose another --out.")
+        self.rows: dict[str, Row] = {row["name"]: row for row in read_csv(table)} if table.exists() else {}
+        ledger = read_json(path / _LEDGER) or {}
+        self._files: dict[str, str] = ledger.get("files", {})
+        self._scans: dict[str, str] = ledger.get("scans", {})
+
+    def names(self, scans: Sequence[Path], series: str) -> dict[Path, str]:
+        """After the file or folder, with as many parents' names as tell it from the others, an earlier call's too."""
+        known = {(row["scan"], row["series"]): name for name, row in self.rows.items()}
+        names = {scan: known[shown(scan), series] for scan in scans if (shown(scan), series) in known}
+        taken = set(map(str.casefold, self.rows))
+        for parents in range(max(len(scan.parts) for scan in scans)):
+            wishes = {scan: _name_with_parents(scan, parents) for scan in scans if scan not in names}
+            wanted = Counter(map(str.casefold, wishes.values()))
+            for scan, name in wishes.items():
+                if wanted[name.casefold()] == 1 and name.casefold() not in taken:
+                    names[scan] = name
+            taken.update(map(str.casefold, names.values()))
+        for scan in (scan for scan in scans if scan not in names):  # such as t2.mhd and t2.nii in one folder
+            numbered = (f"{_name_with_parents(scan, 0)}_{number}" for number in count(1))
+            names[scan] = next(name for name in numbered if name.casefold() not in taken)
+            taken.add(names[scan].casefold())
+        return {scan: names[scan] for scan in scans}
+
+    def refuse_overwriting(self, names: Sequence[str], inputs: Sequence[Path]) -> None:
+        """An input, or a file that no earlier call has a row for."""
+        read = {os.path.realpath(path) for path in inputs}
+        for name in names:
+            for path in self._files_of(name):
+                if os.path.realpath(path) in read:
+                    raise UserError(f"{path} is an input, and would be overwritten. Choose another --out.")
+                if name not in self.rows:
+                    raise UserError(f"{path} exists, and would be overwritten. Choose another --out.")
+
+    def add(self, row: Row, scan_digest: str, drafts: Mapping[str, Path]) -> None:
+        """`drafts` has the new files by their endings."""
+        name, digests = row["name"], {ending: digest_file(draft) for ending, draft in drafts.items()}
+        if self._scans.get(name, scan_digest) != scan_digest:
+            self._set_aside(self._files_of(name), "they are of the scan that had this path before")
+        earlier = {ending: path for ending in ENDINGS if os.path.lexists(path := self.path / f"{name}{ending}")}
+        found = {ending: digest_file(path) if path.is_file() else "" for ending, path in earlier.items()}
+        replaced = [each for each in drafts if each in earlier and found[each] != digests[each]]
+        edited = [earlier[each] for each in replaced if found[each] != self._files.get(earlier[each].name)]
+        self._set_aside(edited, "they are not as `predict` wrote them")
+        if SEG in earlier and SEG not in drafts and self._files.get(f"{name}{MASK}") != digests[MASK]:
+            self._set_aside([earlier[SEG]], "it is of an earlier mask")
+        for ending, draft in drafts.items():
+            rename(draft, self.path / f"{name}{ending}")
+            self._files[f"{name}{ending}"] = digests[ending]
+        self._scans[name] = scan_digest
+        self._write(row)
+
+    def add_failure(self, row: Row, scan_digest: str | None) -> None:
+        """An earlier result stays if it is of this very scan, or if no scan has its path now."""
+        name = row["name"]
+        has_result = name in self.rows and self.rows[name]["status"] != "failed"
+        if has_result and scan_digest in (None, self._scans.get(name)):
+            return
+        if has_result:
+            self._set_aside(self._files_of(name), "they are of the scan that had this path before")
+        self._write(row)
+
+    def _files_of(self, name: str) -> list[Path]:
+        return list(filter(os.path.lexists, (self.path / f"{name}{ending}" for ending in ENDINGS)))
+
+    def _set_aside(self, files: Sequence[Path], why: str) -> None:
+        set_aside(files, self.path, self.path / SET_ASIDE, why)
+
+    def _write(self, row: Row) -> None:
+        table = self.path / _TABLE
+        self.rows[row["name"]] = row
+        with replacing(table) as draft:
+            write_csv(draft, list(self.rows.values()), decimals=3, columns=_COLUMNS)
+            if table.exists() and digest_file(table) != self._files.get(_TABLE):
+                self._set_aside([table], "it is not as `predict` wrote it")
+            self._files[_TABLE] = digest_file(draft)
+        write_json(self.path / _LEDGER, {"files": self._files, "scans": self._scans})
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[BatchFolder]:
+    """The folder as it is now, while no other call can change it. The lock ends with its process."""
+    path.mkdir(parents=True, exist_ok=True)
+    with (path / _LOCK).open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield BatchFolder(path)
+
+
+def shown(text: object) -> str:
+    """With the bytes of a file's name that are not UTF-8 as \\xNN."""
+    return os.fsencode(str(text)).decode(errors="backslashreplace")
+
+
+def _name_with_parents(scan: Path, count: int) -> str:
+    parents = scan.parts[1:-1]
+    return shown("_".join([*parents[max(0, len(parents) - count) :], stem(scan)])).replace("\\", "%")
