@@ -80,7 +80,7 @@ def test_one_list_has_every_problem_and_excluding_the_refused_cases_lets_the_stu
     excluding("missing", "damaged")
     output, computed = run_study(tmp_path, fails=True)
     assert "the check stops the study:\ncase 'swapped'" in output
-    assert computed.keys() == {"check"}
+    assert not computed
     excluding("missing", "damaged", "swapped")
     assert "4 cases are ready" in run_study(tmp_path, verb="check")[0]
     assert "Cases excluded by name: 3" in run_study(tmp_path)[0]

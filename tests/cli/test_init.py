@@ -92,7 +92,8 @@ def test_a_gland_mask_among_zone_masks_needs_confirming(tmp_path):
 @needs_real_data
 def test_every_real_file_can_be_read(tmp_path):
     rows, _, shown = drafted(SHARED / "data", tmp_path)
-    assert "unreadable" not in shown
+    # The one exception is a diffusion series with three b-values, which is no single volume.
+    assert ["DYNDIST-" in line for line in shown.splitlines() if "unreadable" in line] == [True]
     assert len(rows) == 46 + 18 + 5
 
 

@@ -1,4 +1,5 @@
 import json
+import os
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ import SimpleITK as sitk
 from prostaflow.imaging.nifti import write_nifti
 from prostaflow.imaging.phantom_files import write_dicom, write_itk
 from prostaflow.imaging.phantoms import make_phantom
+from small_study import write_small_study
 from support import command, stored_as, volume_of
 
 
@@ -48,3 +50,13 @@ def test_convert_writes_nifti_and_over_no_other_file(tmp_path):
     (tmp_path / "dicom/0005.dcm").unlink()
     assert "A slice may be missing" in command("prostaflow", "convert", tmp_path / "dicom", out, fails=True)
     assert out.read_bytes() == written
+
+
+def test_a_folder_whose_name_is_not_utf8_is_read_or_refused_with_the_remedy(tmp_path):
+    write_small_study(tmp_path / "study")
+    folder = (tmp_path / "study").rename(tmp_path / os.fsdecode(b"M\xfcller"))
+    command("prostaflow", "convert", folder / "ours/5", tmp_path / "dicom.nii")
+    refused = [("init", folder), ("convert", folder / "ours/4.mhd", "a.nii")]
+    for arguments in (*refused, ("check", folder / "study.yaml"), ("run", folder / "study.yaml")):
+        assert "not UTF-8 text. Rename" in command("prostaflow", *arguments, cwd=tmp_path, fails=True)
+    assert r"M\xfcller is not UTF-8" in command("prostaflow", "run", "study.yaml", cwd=folder, fails=True)

@@ -206,7 +206,9 @@ def test_padding_with_an_impossible_value_leaves_the_scaling_as_it_is(value, int
 
 def test_padding_that_a_rotation_blended_in_is_found_and_a_scans_own_extremes_are_not():
     turned = ndimage.rotate(IMAGE.voxels, 20, (1, 2), reshape=False, order=1, mode="grid-constant", cval=-32768)
-    assert np.array_equal(without_padding(turned)[1] | (turned < 0), without_padding(turned)[1])
+    filled, padding = without_padding(turned)
+    assert filled.min() > -IMAGE.voxels.max() / 4
+    assert not padding[turned >= 0].any()
     standardised = (IMAGE.voxels - IMAGE.voxels.mean()) / IMAGE.voxels.std()
     for voxels in (standardised, standardised.clip(-1, 1), IMAGE.voxels.clip(max=900), IMAGE.voxels * GLAND):
         assert without_padding(voxels)[1] is None

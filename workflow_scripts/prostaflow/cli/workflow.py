@@ -9,12 +9,15 @@ from platformdirs import site_config_path, user_config_path
 
 from prostaflow.cli.installation import WORKFLOW
 from prostaflow.errors import UserError
+from prostaflow.imaging.sources import require_utf8
 from prostaflow.study.yaml_text import read_yaml
 
 _CORE_OPTIONS = ("-c", "--cores", "-j", "--jobs", "--profile", "-e", "--executor")
 
 
 def run_snakemake(study: Path, arguments: list[str]) -> NoReturn:
+    for path in (Path.cwd(), study):
+        require_utf8(path)
     try:
         read_yaml(study)  # Snakemake reads the file before the Snakefile can, and explains bad YAML poorly
     except UserError as error:

@@ -16,7 +16,7 @@ from prostaflow.drafting.survey import Found, survey
 from prostaflow.errors import UserError
 from prostaflow.imaging.labels import region_named
 from prostaflow.imaging.mask_files import read_labels
-from prostaflow.imaging.sources import stem
+from prostaflow.imaging.sources import require_utf8, stem
 from prostaflow.report.csv_files import write_csv
 from prostaflow.study.cohorts import natural_order
 
@@ -51,6 +51,7 @@ def write_drafts(folder: Path, out: Path) -> Iterator[str]:
         if isinstance(each, str):
             yield f"unreadable  {each}"
         else:
+            require_utf8(each.path)
             found.append(each)
             yield f"{'mask' if each.is_mask else 'scan':<11} {each.path.relative_to(root)}: {each.description}"
     pairs, strays = pair_up(found, root)

@@ -8,11 +8,12 @@ import SimpleITK as sitk
 from isal import isal_zlib
 
 from prostaflow.errors import UserError
-from prostaflow.imaging.sources import NRRD_SUFFIXES, read_text_header, require_data_file
+from prostaflow.imaging.sources import NRRD_SUFFIXES, read_text_header, require_data_file, require_utf8
 from prostaflow.imaging.volume import Volume, affine_from, require_one_volume
 
 
 def read_itk(path: Path, channel: int | None = None) -> Volume:
+    require_utf8(path)
     fields, header_bytes = read_text_header(path)
     data = require_data_file(path, fields)
     is_nrrd = path.suffix.lower() in NRRD_SUFFIXES

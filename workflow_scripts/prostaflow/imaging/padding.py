@@ -2,9 +2,10 @@
 
 import numpy as np
 
-# Resampling blends padding into this many pixels of the scan's rim.
-_BLENDED_PX = 2
 _LEAST_SHARE = 1e-3
+# Resampling blends padding into the scan's rim, which is at most this much of the scan.
+_BLENDED_PCT = 5
+_GLARE = 8
 
 
 def without_padding(voxels: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
@@ -19,16 +20,14 @@ def without_padding(voxels: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
 
 def _padding(voxels: np.ndarray, value: float) -> np.ndarray | None:
     is_value = voxels == value
-    if np.count_nonzero(is_value) < _LEAST_SHARE * voxels.size:
+    is_at_edge = any(is_value.take([0, -1], axis).any() for axis in range(3))
+    if not is_at_edge or not _LEAST_SHARE * voxels.size <= np.count_nonzero(is_value) < voxels.size:
         return None
-    from scipy import ndimage  # slow to import, and seldom needed
-
-    near = ndimage.maximum_filter(is_value, 2 * _BLENDED_PX + 1)
-    if near.all():
-        return None
-    tissue = voxels[~near]
-    low, high = float(tissue.min()), float(tissue.max())
-    # A scan's own darkest or brightest value lies next to the others.
-    if low - (high - low) / 4 <= value <= high + (high - low):
-        return None
-    return np.asarray(near & ((voxels < low) if value < low else (voxels > high)))
+    low, high = np.percentile(voxels[~is_value], [_BLENDED_PCT, 100 - _BLENDED_PCT])
+    spread = high - low
+    # A scan's own darkest value lies next to the others, and its brightest is within a coil's glare of them.
+    if spread and value < low - spread / 2:
+        return np.asarray(voxels < min(low, 0) - spread / 4)
+    if spread and value > high + _GLARE * spread:
+        return np.asarray(voxels > high + _GLARE * spread)
+    return None

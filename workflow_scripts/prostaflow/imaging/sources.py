@@ -26,6 +26,12 @@ def stem(path: Path) -> str:
     )
 
 
+def require_utf8(path: str | Path) -> None:
+    """For where a path must be text: in a table, for ITK and for Snakemake. Old archives hold names in Latin-1."""
+    if (shown := os.fsencode(path).decode(errors="backslashreplace")) != str(path):
+        raise UserError(f"the path {shown} is not UTF-8 text. Rename the folder or file, by hand or with `convmv`.")
+
+
 def files_below(folder: str, limit: int = MAX_FILES) -> list[str]:
     below = (os.path.join(parent, name) for parent, _, names in os.walk(folder) for name in names)
     files = sorted(islice(below, limit + 1))

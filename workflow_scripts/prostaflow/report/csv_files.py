@@ -15,7 +15,7 @@ def write_csv(
     path: Path, rows: Sequence[Mapping[str, Any]], decimals: int | None = None, columns: Sequence[str] = ()
 ) -> None:
     """`columns` come first, and are the header where there are no rows."""
-    with path.open("w", newline="", encoding="utf-8") as file:
+    with path.open("w", newline="", encoding="utf-8", errors="backslashreplace") as file:
         writer = csv.DictWriter(file, list(dict.fromkeys(chain(columns, *rows))), lineterminator="\n")
         writer.writeheader()
         writer.writerows({column: _cell(value, decimals) for column, value in row.items()} for row in rows)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from prostaflow.errors import UserError
+from prostaflow.imaging.sources import require_utf8
 from prostaflow.study.case_table import FILE_COLUMNS, Row, column_name, read_case_table
 from prostaflow.study.data_sets import DATA_SETS
 from prostaflow.study.id_columns import names_patient
@@ -136,6 +137,7 @@ def _selected(rows: list[Row], settings: CohortSettings) -> list[Row]:
 
 def _case(cohort: str, row: Row, folder: Path, task: str, must_exist: bool) -> Case:
     cells = row.cells
+    require_utf8(cells["case"])  # a layout takes it from a file's name
     if not 0 < len(case_folder(cells["case"]).encode()) <= _MAX_ID_BYTES:
         raise UserError(f"`case` must hold an id of at most {_MAX_ID_BYTES} bytes.")
     if cells.get("confirm", "").casefold() not in _CONFIRMED:

@@ -12,6 +12,7 @@ import snakemake.io
 
 from prostaflow.allocator import collect_garbage_seldom
 from prostaflow.errors import UserError
+from prostaflow.imaging.sources import require_utf8
 from prostaflow.store.files import digest_json
 from prostaflow.study.keeping import Keeper
 from prostaflow.study.paths import PLAN_FOLDER
@@ -37,6 +38,7 @@ def _make_plan(workflow: Any) -> Plan:
     # The file is read afresh: Snakemake's `config` merges files, and has turned case ids into numbers.
     files = workflow.config_settings.configfiles or [Path(workflow.basedir) / "config.yaml"]
     try:
+        require_utf8(Path.cwd())
         if len(files) > 1:
             raise UserError("give one --configfile: a study is one file.")
         plan = make_plan(files[0], workflow.config_settings.config or {})
