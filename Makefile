@@ -7,7 +7,7 @@ AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
 need = for each in $(1); do command -v $$each >/dev/null || test -e $$each || { $(AS_ROOT) apt-get update && \
 	$(AS_ROOT) env DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends $(2); exit; }; done
 
-.PHONY: demo bench test lint test-faults test-slurm test-studies test-report test-wheel format envs docs install
+.PHONY: demo bench test lint test-faults test-slurm test-environments test-studies test-report test-wheel format envs docs install
 
 demo: $(INSTALLED)
 	$(BIN)/prostaflow run config.yaml --quiet rules progress
@@ -29,7 +29,11 @@ test-faults: $(INSTALLED)
 # In a network namespace of its own, so that Slurm has only the loopback. Installs Debian's Slurm if it is absent.
 test-slurm: $(INSTALLED)
 	$(call need,/usr/sbin/slurmctld /usr/sbin/slurmd /usr/sbin/munged sbatch ip,slurmctld slurmd slurm-client munge iproute2)
-	$(AS_ROOT) unshare --net $(BIN)/pytest -p no:cacheprovider tests/slow/test_slurm.py
+	$(AS_ROOT) unshare --net $(BIN)/pytest -p no:cacheprovider tests/slow/test_slurm.py tests/slow/test_slurm_endings.py
+
+# It downloads the frameworks' CUDA libraries, and needs `conda`, or `micromamba` to get it with, and 25 GB.
+test-environments: $(INSTALLED)
+	$(BIN)/pytest tests/slow/test_environments.py
 
 test-studies: $(INSTALLED)
 	$(BIN)/pytest tests/slow/test_cascade.py tests/slow/test_papers.py tests/slow/test_benchmarks.py

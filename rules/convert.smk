@@ -11,7 +11,7 @@ rule phantoms:
     conda:
         "../envs/imaging.yaml"
     resources:
-        **cluster.of("phantoms/{cohort}"),
+        **resources_of("phantoms/{cohort}"),
     shell:
         STEP
 
@@ -30,6 +30,6 @@ rule convert:
         "../envs/imaging.yaml"
     threads: 4
     resources:
-        **cluster.of("convert/{cohort}"),
+        **resources_of("convert/{cohort}"),
     shell:
         STEP

@@ -12,7 +12,7 @@ rule infer:
     conda:
         plan.environment(f"infer/{RUN}")
     resources:
-        **cluster.of(f"infer/{RUN}"),
+        **resources_of(f"infer/{RUN}"),
     shell:
         STEP
 
@@ -32,6 +32,6 @@ rule postprocess:
     conda:
         "../envs/imaging.yaml"
     resources:
-        **cluster.of(f"postprocess/{RUN}"),
+        **resources_of(f"postprocess/{RUN}"),
     shell:
         STEP

@@ -12,6 +12,6 @@ rule paper:
     conda:
         "../envs/imaging.yaml"
     resources:
-        **cluster.of("paper"),
+        **resources_of("paper"),
     shell:
         STEP

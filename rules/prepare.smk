@@ -29,6 +29,6 @@ rule prepare:
         "../envs/imaging.yaml"
     threads: 4
     resources:
-        **cluster.of("prepare/{preparation}/{cohort}"),
+        **resources_of("prepare/{preparation}/{cohort}"),
     shell:
         STEP

@@ -18,6 +18,6 @@ rule report:
     conda:
         "../envs/imaging.yaml"
     resources:
-        **cluster.of("report"),
+        **resources_of("report"),
     shell:
         STEP

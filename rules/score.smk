@@ -13,7 +13,7 @@ rule score:
     conda:
         "../envs/imaging.yaml"
     resources:
-        **cluster.of(f"score/{RUN}"),
+        **resources_of(f"score/{RUN}"),
     shell:
         STEP
 

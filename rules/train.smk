@@ -15,7 +15,7 @@ rule pretrain:
         plan.environment("pretrain/{model}")
     threads: 4
     resources:
-        **cluster.of("pretrain/{model}"),
+        **resources_of("pretrain/{model}"),
     shell:
         STEP
 
@@ -37,6 +37,6 @@ rule train:
         plan.environment(f"train/{RUN}")
     threads: 4
     resources:
-        **cluster.of(f"train/{RUN}"),
+        **resources_of(f"train/{RUN}"),
     shell:
         STEP

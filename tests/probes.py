@@ -82,13 +82,9 @@ def loss_of(model, logits, target):
     return float(segmentation_loss(ops, *tensors, model.network, model.training))
 
 
-def batch_of(model, slices, side, chosen, resident_bytes=None, lengths=()):
-    from prostaflow.learning import augmentation
-
-    usual = augmentation.MAX_RESIDENT_BYTES
-    augmentation.MAX_RESIDENT_BYTES = usual if resident_bytes is None else resident_bytes
-    maker = BatchMaker(engine_of(model).ops, slices, 1, side, model.augmentation, model.network.stack, lengths)
-    augmentation.MAX_RESIDENT_BYTES = usual
+def batch_of(model, slices, side, chosen, resident_bytes=2**31, lengths=()):
+    ops, stack = engine_of(model).ops, model.network.stack
+    maker = BatchMaker(ops, slices, 1, side, model.augmentation, stack, lengths, resident_bytes)
     return [np.asarray(tensor) for tensor in maker.make(np.array(chosen), np.random.default_rng(1))]
 
 

@@ -109,3 +109,20 @@ def wait_for(condition, seconds):
 
 def contents(folder, pattern="**/*"):
     return {str(path.relative_to(folder)): path.read_bytes() for path in folder.glob(pattern) if path.is_file()}
+
+
+def write_program(folder, name, source):
+    """A stand-in for a program, in Python. Gives the PATH on which it comes first."""
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / name).write_text(f"#!{sys.executable} -S\n{source}\n")
+    (folder / name).chmod(0o755)
+    return f"{folder}:{os.environ['PATH']}"
+
+
+def write_nvidia_smi(folder, *gpus):
+    """Each GPU is its name, compute capability, driver and free memory."""
+    lines = (
+        f"{n}, GPU-{n}a, {name}, {capability}, {driver}, 81559, {free}"
+        for n, (name, capability, driver, free) in enumerate(gpus)
+    )
+    return write_program(folder, "nvidia-smi", f"print({os.linesep.join(lines)!r})")

@@ -115,3 +115,10 @@ def test_the_budget_scales_compacts_arithmetic_and_yields_to_a_named_setting(bud
 
     assert cost(model_of("compact", budget=budget)) / cost(model_of("compact")) == pytest.approx(budget, rel=0.05)
     assert model_of("compact", budget=budget, width=5).network.width == 5
+
+
+@pytest.mark.parametrize("budget", [1, 4, 100, 2000])
+def test_a_larger_budgets_network_sees_about_as_far(budget):
+    model, usual = model_of("compact", budget=budget), model_of("compact")
+    coarsest, usual_coarsest = (each.preparation.size / 2**each.network.depth for each in (model, usual))
+    assert coarsest == pytest.approx(usual_coarsest, rel=0.4)

@@ -8,7 +8,6 @@ import pytest
 import probes
 from probes import model_of
 from prostaflow.errors import UserError
-from prostaflow.learning import devices
 from prostaflow.learning.checkpoints import Checkpoints
 from prostaflow.learning.inference import predict_slices
 from prostaflow.learning.progress import Progress
@@ -46,18 +45,6 @@ def test_prediction_fills_only_the_central_crop():
     inputs = np.random.default_rng(0).random((11, 8, 8, 1), "f4")
     expected = np.pad(inputs[:, 2:6, 2:6, 0], [(0, 0), (2, 2), (2, 2)])
     assert np.array_equal(predict_slices(SimpleNamespace(predict=lambda batch: batch[..., 0]), inputs, 4), expected)
-
-
-@pytest.mark.parametrize(("given", "fails"), [("0", True), ("GPU-1234", True), ("", False), ("-1", False)])
-def test_a_job_given_a_gpu_never_falls_back_to_the_cpu(monkeypatch, given, fails):
-    monkeypatch.setattr(devices, "import_module", lambda _: Mock(**{"cuda.is_available.return_value": False}))
-    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", given)
-    network = model_of("compact", precision="float32").network
-    if fails:
-        with pytest.raises(UserError, match="was given a GPU"):
-            devices.set_up_device(network)
-    else:
-        assert devices.set_up_device(network) == devices.Device("cpu", "float32")
 
 
 @pytest.mark.parametrize(

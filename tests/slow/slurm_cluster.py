@@ -29,9 +29,12 @@ JobAcctGatherType=jobacct_gather/linux
 JobAcctGatherParams=OverMemoryKill
 SchedulerParameters=batch_sched_delay=0,sched_interval=1
 GresTypes=gpu
-NodeName={host} NodeAddr=127.0.0.1 CPUs=4 RealMemory=32000 Gres=gpu:fake:2
-PartitionName=small Nodes=ALL Default=YES
-PartitionName=accelerated Nodes=ALL
+NodeName={host} NodeAddr=127.0.0.1 CPUs=4 RealMemory=32000 Gres=gpu:fake-80gb:2
+PreemptType=preempt/partition_prio
+PreemptMode=CANCEL
+PartitionName=small Nodes=ALL Default=YES PriorityTier=1
+PartitionName=accelerated Nodes=ALL MaxTime=15 PriorityTier=1
+PartitionName=urgent Nodes=ALL PriorityTier=2
 """
 
 
@@ -71,12 +74,8 @@ def _configure(folder):
     for number, minor in enumerate((3, 5)):  # copies of /dev/null and /dev/zero
         os.mknod(folder / f"gpu{number}", stat.S_IFCHR | 0o666, os.makedev(1, minor))
     # Without no_gpu_env a training would see that it was given a GPU, and rightly refuse the CPU.
-    (folder / "gres.conf").write_text(f"Name=gpu Type=fake File={folder}/gpu[0-1] Flags=no_gpu_env\n")
-    # Snakemake's job-step plugin drops SLURM_CONF before it calls srun.
-    for name, first in (
-        ("srun", f"export SLURM_CONF={folder}/slurm.conf"),
-        ("sbatch", f'echo "$*" >> {folder}/submissions'),
-    ):
-        (folder / "bin" / name).write_text(f'#!/bin/sh\n{first}\nexec {shutil.which(name)} "$@"\n')
-        (folder / "bin" / name).chmod(0o755)
+    (folder / "gres.conf").write_text(f"Name=gpu Type=fake-80gb File={folder}/gpu[0-1] Flags=no_gpu_env\n")
+    logging = f'#!/bin/sh\necho "$*" >> {folder}/submissions\nexec {shutil.which("sbatch")} "$@"\n'
+    (folder / "bin/sbatch").write_text(logging)
+    (folder / "bin/sbatch").chmod(0o755)
     return os.environ | {"SLURM_CONF": str(folder / "slurm.conf"), "PATH": f"{folder}/bin:{os.environ['PATH']}"}

@@ -1,5 +1,8 @@
+"""The profile as it is shipped, with a site's names filled in and no other option, on a real Slurm."""
+
 import re
 import shutil
+import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -13,17 +16,15 @@ STUDY = {
     "cohorts": {"ours": {"layout": "phantoms", "scanner": "a", "patients": 4}},
     "setups": {"h": {"train": "ours", "test": "ours", "holdout": ["a00", "a01"]}},
     "models": {
-        "long": TINY | {"recipe": "compact", "epochs": 40},
+        "long": TINY | {"recipe": "compact", "epochs": 70},
         "keras": TINY | {"recipe": "rundo-unet"},
         "control": {"recipe": "whole-gland"},
     },
 }
-# This Slurm keeps no accounts. One thread a job, here and in the local run, because equal bytes need equal threads.
-OPTIONS = ["--slurm-no-account", "--slurm-status-command=squeue", "--slurm-init-seconds-before-status-checks=2"]
-OPTIONS += ["--seconds-between-status-checks=2", "--max-threads=1", "--retries=1"]
+HOST = socket.gethostname().partition(".")[0]
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
     folder = tmp_path_factory.mktemp("slurm")
     with slurm_cluster(folder) as environment:
@@ -31,53 +32,94 @@ def cluster(tmp_path_factory):
 
 
 def take_submissions(log):
-    """Each as its rule or group, memory, minutes, partition and GPU."""
-    patterns = (r"--comment (?:rule_)?([a-z]+)", r"--mem (\d+)", r"-t (\d+)", r"-p (\w+)", r"--gres=(\S+)|$")
-    lines = log.read_text().splitlines()
+    """Each as its rule or group with its wildcards, memory, minutes, partition and GPU."""
+    patterns = (r"--comment (?:rule_)?(\S+)", r"--mem (\d+)", r"-t (\d+)", r"-p (\w+)", r"--gres=(\S+)|$")
+    lines = [line for line in log.read_text().splitlines() if "--comment" in line]
     log.unlink()
     return [[re.search(pattern, line)[1] for pattern in patterns] for line in lines]
 
 
-def test_a_cancelled_training_resumes_and_the_results_are_those_of_a_local_run(cluster, tmp_path):
-    (submissions, environment), local, checkout = cluster, tmp_path / "local", tmp_path / "checkout"
+def write_checkout(folder, **site):
     for name in ("rules", "envs", "slurm", "profiles"):
-        shutil.copytree(REPOSITORY / name, checkout / name)
-    shutil.copy(REPOSITORY / "Snakefile", checkout)
-    profile = checkout / "slurm/config.yaml"
-    site = "  slurm_partition: small\n  gpu_partition: accelerated\n  gpu_type: fake\n"
-    profile.write_text(profile.read_text().replace("default-resources:\n", "default-resources:\n" + site))
-    local.mkdir()
-    for folder in (local, checkout):
-        write_study(folder, **STUDY)
-    run_study(local, "--max-threads=1")
+        shutil.copytree(REPOSITORY / name, folder / name)
+    shutil.copy(REPOSITORY / "Snakefile", folder)
+    profile, filled = folder / "slurm/config.yaml", "".join(f"  {key}: {value}\n" for key, value in site.items())
+    profile.write_text(profile.read_text().replace("default-resources:\n", "default-resources:\n" + filled))
+    write_study(folder, **STUDY)
 
-    log = checkout / "logs/s/train/long/h/fold0.log"
+
+def endings(job):
+    """Each way to end it, as Slurm's commands. There are more than the profile has retries."""
+    return [
+        [["scancel", job]],
+        [["sbatch", "--partition=urgent", "--exclusive", "--output=/dev/null", "--wrap=true"]],
+        [["scontrol", "update", f"NodeName={HOST}", f"State={state}", "Reason=test"] for state in ("DOWN", "RESUME")],
+        [["scancel", "--signal=TERM", job]],  # the warning of the time limit
+        [["scontrol", "update", f"JobId={job}", "TimeLimit=1"]],
+    ]
+
+
+def test_a_training_outlives_each_ending_and_the_results_are_those_of_a_local_run(cluster, tmp_path):
+    (submissions, environment), local, checkout = cluster, tmp_path / "local", tmp_path / "checkout"
+    write_checkout(checkout, slurm_partition="small", gpu_partition="accelerated", gpu_type="fake-80gb")
+    local.mkdir()
+    write_study(local, **STUDY)
+    run_study(local, "--cores", "4")  # equal bytes need equal threads
+
+    log, ended = checkout / "logs/s/train/long/h/fold0.log", []
+
+    def training():
+        listed = ask(environment, "squeue", "--states=RUNNING", "--format=%i %k")
+        job = re.search(r"(\d+) rule_train_wildcards_long", listed)
+        return job and job[1] not in ended and log.exists() and "Training on" in log.read_text() and job[1]
+
     with ThreadPoolExecutor(1) as pool:
-        arguments = ("--profile", "slurm", "--configfile", "study.yaml", *OPTIONS)
+        arguments = ("--profile", "slurm", "--configfile", "study.yaml")
         running = pool.submit(command, "snakemake", *arguments, cwd=checkout, env=environment)
-        wait_for(lambda: running.done() or (log.exists() and "Training on" in log.read_text()), 300)
-        assert not running.done(), running.result()
-        time.sleep(5)
-        job = re.search(r"(\d+) rule_train_wildcards_long", ask(environment, "squeue", "--format=%i %k"))[1]
-        ask(environment, "scancel", job)
-        running.result()
+        for number in range(len(endings(""))):
+            ended.append(wait_for(lambda: running.done() or training(), 600))
+            assert not running.done(), running.result()
+            time.sleep(2)
+            for words in endings(ended[-1])[number]:
+                ask(environment, *words)
+        output = running.result()
+    states = dict(re.findall(r"job (\d+) ended as (\w+)", output))
+    assert [states.get(job) for job in ended[:4]] == ["CANCELLED", "PREEMPTED", "NODE_FAIL", "FAILED"], output
+    assert states.get(ended[4]) in ("FAILED", "TIMEOUT"), output
     assert "Resuming after step" in log.read_text()
     assert contents(checkout / "results") == contents(local / "results")
 
     first = take_submissions(submissions)
-    assert {(partition, gpu) for rule, _, _, partition, gpu in first if rule in ("train", "infer")} == {
-        ("accelerated", "gpu:fake:1")
-    }
-    assert {(partition, gpu) for rule, _, _, partition, gpu in first if rule not in ("train", "infer")} == {
-        ("small", None)
-    }
-    *attempts, retry = [(int(memory), int(minutes)) for rule, memory, minutes, *_ in first if rule == "train"]
-    assert len(attempts) == 2
-    assert all(retry[0] > memory and retry[1] > minutes for memory, minutes in attempts)
-    assert len([rule for rule, *_ in first if rule not in ("phantoms", "convert", "prepare", "train", "infer")]) == 1
+    places = {(name.startswith(("train", "infer")), partition, gpu) for name, _, _, partition, gpu in first}
+    assert places == {(True, "accelerated", "gpu:fake-80gb:1"), (False, "small", None)}
+    attempts = [
+        (int(memory), int(minutes)) for name, memory, minutes, *_ in first if name.startswith("train_wildcards_long")
+    ]
+    assert len(attempts) == 6
+    assert attempts[0][0] < attempts[1][0]
+    assert attempts[0][1] < attempts[-1][1] == 15  # the partition's limit
+    assert (
+        len([name for name, *_ in first if not name.startswith(("phantoms", "convert", "prepare", "train", "infer"))])
+        == 1
+    )
 
     # From another folder with the packaged profile: what the store has asks for no GPU.
-    shutil.rmtree(local / "results")
-    assert not run_study(local, "--profile", "slurm", *OPTIONS, env=environment)[1]
+    shutil.rmtree(local / "results/s/runs")
+    assert not run_study(local, "--profile", "slurm", env=environment)[1]
     assert {gpu for *_, gpu in take_submissions(submissions)} == {None}
     assert contents(checkout / "results") == contents(local / "results")
+
+
+@pytest.mark.parametrize("gpu_type", ["none", "fake-80gb"])
+def test_doctor_submits_one_job_a_backend_and_sees_whether_it_got_a_gpu(cluster, tmp_path, gpu_type):
+    submissions, environment = cluster
+    write_checkout(tmp_path, gpu_type=gpu_type)
+    output, _ = run_study(tmp_path, "--profile", "slurm", verb="doctor", env=environment, fails=gpu_type != "none")
+    assert ("asked for a GPU and its node shows none" in output) == (gpu_type != "none")
+    assert "CPU hours" in output
+    gres = None if gpu_type == "none" else f"gpu:{gpu_type}:1"
+    assert sorted((name, gpu) for name, *_, gpu in take_submissions(submissions)) == [
+        ("doctor_wildcards_tensorflow", gres),
+        ("doctor_wildcards_torch", gres),
+    ]
+    assert len(list(tmp_path.glob(".snakemake/prostaflow/s/doctor/on-cluster/*.json"))) == 2

@@ -34,7 +34,7 @@ def test_the_papers_pages_name_only_settings_and_values_that_exist(page):
 def test_libraries_whose_internals_are_used_are_held_to_the_tested_release():
     project = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]
     ranges = {each.name: each.specifier for each in map(Requirement, project["dependencies"])}
-    for name in ("snakemake", "snakemake-executor-plugin-slurm", "snakemake-executor-plugin-slurm-jobstep"):
+    for name in ("keras", "snakemake", "snakemake-executor-plugin-slurm", "snakemake-executor-plugin-slurm-jobstep"):
         tested = Version(version(name))
         others = (f"{tested.major}.{tested.minor + step}" for step in (-1, 1))
         assert (tested in ranges[name], list(ranges[name].filter(others))) == (True, [])

@@ -116,7 +116,7 @@ def test_a_networks_code_counts_and_its_comments_do_not(folder, tmp_path):
     (networks / "segnet.py").write_text("raise NotImplementedError")
     assert "Nothing to be done" in run()
     (networks / "torch_layers.py").write_text((networks / "torch_layers.py").read_text().replace("nn.ReLU", "nn.SiLU"))
-    assert "train/m/h/fold0: 1 computed" in run()
+    assert "train/m/h/fold0: 2 computed" in run()
 
 
 def test_bad_cases_are_all_named_and_no_old_table_is_left_standing(folder):

@@ -1,4 +1,7 @@
-"""The one error that users are meant to see."""
+"""The errors and the one warning that users are meant to see."""
+
+# A run repeats the lines that start so at its end.
+CPU_WARNING = "Warning: running on the CPU, as"
 
 
 class UserError(Exception):
@@ -7,3 +10,7 @@ class UserError(Exception):
 
 class RepeatableError(UserError):
     """A failure that the same inputs and settings would only repeat. The store remembers it."""
+
+
+class UnusableGpuError(UserError):
+    """A job was given a GPU that its framework cannot use. Waiting in the queue for another would not help."""

@@ -92,7 +92,7 @@ class _Rerun:
             for unit in map(Unit.sifted, job.units)
         ]
         store, ticket = self._moved("store"), Path(self._moved("ticket.json"))
-        write_json(ticket, Ticket.issue(replace(job, units=units, wants_gpu=False), self._paths, store).as_json())
+        write_json(ticket, Ticket.issue(replace(job, units=units), self._paths, store).as_json())
         # Its own process, as two frameworks never share one.
         command = [sys.executable, "-P", "-m", "prostaflow.steps", "run", str(ticket), str(threads)]
         subprocess.run(command, env=os.environ | {"OMP_NUM_THREADS": str(threads)}, stdout=sys.stderr, check=False)

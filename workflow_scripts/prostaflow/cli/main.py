@@ -76,6 +76,24 @@ def rerun(
     workflow.rerun(study, run, context.args)
 
 
+@app.command(context_settings=_SNAKEMAKE_OPTIONS, options_metavar="[STUDY] [--profile slurm] [OPTIONS]")
+def doctor(context: typer.Context) -> None:
+    """Train for a few steps with each backend, where jobs will run. Show the device, the rate and what is wrong."""
+    from prostaflow.cli.doctor import examine
+
+    words = context.args
+    has_study = bool(words) and not words[0].startswith("-")
+    examine(find_study(words[0]) if has_study else None, words[1:] if has_study else words)
+
+
+@app.command()
+def install(backend: Annotated[str, typer.Argument(help="tensorflow or jax")]) -> None:
+    """Install a framework with its CUDA libraries, apart from PyTorch's. Its jobs then run there."""
+    from prostaflow.cluster import frameworks
+
+    print(f"Jobs that need {backend} now run in {frameworks.install(backend)}. Try it with `prostaflow doctor`.")
+
+
 @app.command()
 def status(study: StudyFile) -> None:
     """Show each run as done, stale, partial or missing, and the store's size."""

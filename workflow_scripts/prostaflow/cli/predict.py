@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from prostaflow.errors import UserError
 from prostaflow.imaging.sources import is_volume_file
 from prostaflow.predicting import Predictor, Segmentation
-from prostaflow.predicting.batch_folder import MASK, PICTURE, SEG, BatchFolder, Row, locked, shown
+from prostaflow.predicting.batch_folder import MASK, PICTURE, SEG, BatchFolder, Row, free_names, locked, shown
 from prostaflow.predicting.segmentation import RESEARCH_ONLY
 from prostaflow.store.files import digest_file
 from prostaflow.study.tickets import digest_source
@@ -25,9 +25,8 @@ def predict_scans(
     predictor.require_gland_as_needed(bool(glands))
     gland_of = dict(zip_longest((Path(os.path.abspath(scan)) for scan in scans), glands))
     part = series or ("" if channel is None else f"channel {channel}")
-    with locked(out) as folder:
-        names = folder.names(list(gland_of), part)
-        folder.refuse_overwriting(list(names.values()), [*scans, *glands])
+    names = free_names(out, list(gland_of), part, [*scans, *glands])
+    out.mkdir(parents=True, exist_ok=True)
     models = "one model" if predictor.fold_count == 1 else f"the mean of {predictor.fold_count} folds"
     print(f"Segmenting with {models}. {RESEARCH_ONLY}", flush=True)
     failed = 0

@@ -22,11 +22,15 @@ def run_snakemake(study: Path, arguments: list[str]) -> NoReturn:
         read_yaml(study)  # Snakemake reads the file before the Snakefile can, and explains bad YAML poorly
     except UserError as error:
         raise UserError(f"{study}: {error}") from error
-    # These come first so that the user's own win. The last takes one value, so a target may follow it.
     ours = ["--configfile", str(study.absolute()), "--snakefile", str(WORKFLOW / "Snakefile")]
+    os.execv(sys.executable, snakemake_command(ours, arguments))
+
+
+def snakemake_command(ours: list[str], arguments: list[str]) -> list[str]:
+    """`ours` come first so that the user's own win. The last takes one value, so a target may follow it."""
     if not os.environ.get("SNAKEMAKE_PROFILE") and not any(word.startswith(_CORE_OPTIONS) for word in arguments):
-        ours += ["--cores", "all"]
-    os.execv(sys.executable, [sys.executable, "-m", "snakemake", *ours, *_with_our_slurm_profile(arguments)])
+        ours = [*ours, "--cores", "all"]
+    return [sys.executable, "-m", "snakemake", *ours, *_with_our_slurm_profile(arguments)]
 
 
 def rerun(study_file: Path, run: str, arguments: list[str]) -> NoReturn:

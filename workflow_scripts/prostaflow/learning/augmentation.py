@@ -9,8 +9,7 @@ from prostaflow.learning.intensities import IntensityChanger
 from prostaflow.learning.settings import Augmentation
 
 TARGET_CHANNELS = 2
-# A larger training set stays in the host's memory, and only each batch's slices go to the device.
-MAX_RESIDENT_BYTES = 2**31
+_MOST_RESIDENT_PIXELS = 2**31 - 1  # that an int32 can number
 _NEAR_THE_MIDDLE = 0.12
 
 
@@ -18,6 +17,7 @@ class BatchMaker:
     """`slices` is [slice, row, column, channel]: the image's channels, then any hints, then the target's.
 
     A stack's slices come from one case and are moved alike. `lengths` has each case's number of slices.
+    Past `resident_bytes` they stay in the host's memory, and only each batch's go to the device.
     """
 
     def __init__(
@@ -29,10 +29,12 @@ class BatchMaker:
         settings: Augmentation,
         stack: int = 1,
         lengths: Sequence[int] = (),
+        resident_bytes: int = 2**31,
     ) -> None:
         self._ops, self._slices, self._side, self._settings, self._stack = ops, slices, side, settings, stack
         self._size, channels = slices.shape[2:]
-        self._resident = ops.from_numpy(slices.reshape(-1, channels)) if slices.nbytes < MAX_RESIDENT_BYTES else None
+        fits = slices.nbytes < resident_bytes and slices.size // channels < _MOST_RESIDENT_PIXELS
+        self._resident = ops.from_numpy(slices.reshape(-1, channels)) if fits else None
         self._case_starts = np.cumsum([0, *(lengths or [len(slices)])])
         self._intensities = IntensityChanger(ops, np.tile(np.arange(channels) < image_channels, stack), side, settings)
         # Past a scan's edge there is neither image nor region, and that counts in the loss.
@@ -111,7 +113,7 @@ class BatchMaker:
             stacks = np.arange(stacks.size).reshape(stacks.shape)
         row, column = (ops.clip(position, 0, size - 1) for position in (row, column))
         top, left = (ops.to_index(ops.clip(position, 0, size - 2)) for position in (row, column))
-        first_pixel = ops.from_numpy((stacks * size * size).astype(np.int32)[:, None, None])
+        first_pixel = ops.from_numpy((stacks * size * size).astype(ops.index_type)[:, None, None])
         index = first_pixel + (top * size + left)
         down, across = row - ops.to_float(top), column - ops.to_float(left)
         shape = (len(stacks), self._side, self._side, -1)

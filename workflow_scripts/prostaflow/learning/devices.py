@@ -1,34 +1,52 @@
 """Threads, device, precision and determinism for each backend."""
 
 import os
+import sys
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from prostaflow.allocator import keep_freed_memory
-from prostaflow.errors import UserError
+from prostaflow.errors import CPU_WARNING, UnusableGpuError
+from prostaflow.learning.gpu_remedies import has_kernels_for, remedy
+from prostaflow.learning.nvidia import VISIBLE, allowed_gpus, named_gpus
 from prostaflow.learning.settings import Network
 
+# Set for a job that was promised a GPU: by the user, who named some, or by a cluster.
+MUST_USE_GPU = "PROSTAFLOW_MUST_USE_GPU"
+JOBS_PER_GPU = "PROSTAFLOW_JOBS_PER_GPU"
 _FIRST_WITH_BFLOAT16 = 8  # CUDA compute capability
+_LEAST_DATA_BYTES = 2**31
 
 
 @dataclass(frozen=True)
 class Device:
     name: str
     precision: str
+    data_bytes: int = _LEAST_DATA_BYTES
+    """How large a training set may stay on it."""
+    unused_gpu: str | None = None
+    """Why the CPU is used though the machine has a GPU, with the remedy."""
+
+    @property
+    def is_gpu(self) -> bool:
+        return self.name != "cpu"
 
 
 def set_up_device(network: Network) -> Device:
     keep_freed_memory()
     # Imported by name, so that a key covers only the backend in use.
-    gpu = {"tensorflow": _tensorflow, "torch": _torch, "jax": _jax}[network.backend](import_module(network.backend))
-    if gpu is None:
-        _refuse_unused_gpu(network.backend)
+    framework = import_module(network.backend)
+    found = {"tensorflow": _tensorflow, "torch": _torch, "jax": _jax}[network.backend](framework)
+    is_mixed = network.precision == "mixed"
+    if found:
+        name, capability = found
+        precision = "bfloat16" if is_mixed and capability >= _FIRST_WITH_BFLOAT16 else "float32"
+        return Device(name, precision, _room_for_data())
     # On a CPU, JAX also sums in bfloat16, which loses most of a bias's gradient.
-    suits_cpu = _cpu_has_bfloat16() and network.backend != "jax"
-    name, has_bfloat16 = (gpu[0], gpu[1] >= _FIRST_WITH_BFLOAT16) if gpu else ("cpu", suits_cpu)
-    return Device(name, "bfloat16" if network.precision == "mixed" and has_bfloat16 else "float32")
+    precision = "bfloat16" if is_mixed and _cpu_has_bfloat16() and network.backend != "jax" else "float32"
+    return Device("cpu", precision, unused_gpu=_announce_unused_gpu(network.backend, framework))
 
 
 def _thread_count() -> int:
@@ -42,13 +60,33 @@ def _cpu_has_bfloat16() -> bool:
     return cpuinfo.exists() and not {"avx512_bf16", "amx_bf16"}.isdisjoint(cpuinfo.read_text().split())
 
 
-def _refuse_unused_gpu(backend: str) -> None:
-    given = os.environ.get("CUDA_VISIBLE_DEVICES", "")
-    if given not in ("", "-1", "NoDevFiles"):
-        raise UserError(
-            f"this job was given a GPU (CUDA_VISIBLE_DEVICES={given}), but {backend} cannot use it. "
-            f"Install a CUDA build of {backend} that fits the driver, or set CUDA_VISIBLE_DEVICES= to use the CPU."
+def _room_for_data() -> int:
+    """A third of this job's share of what is free; the network has the rest."""
+    gpus = allowed_gpus()
+    if not gpus or gpus[0].selector.startswith("MIG-"):
+        return _LEAST_DATA_BYTES
+    return int(gpus[0].free_mb * 2**20 / 3 / int(os.environ.get(JOBS_PER_GPU, 1))) or _LEAST_DATA_BYTES
+
+
+def _announce_unused_gpu(backend: str, framework: Any) -> str | None:
+    gpus, named, must_use_gpu = allowed_gpus(), named_gpus(), bool(os.environ.get(MUST_USE_GPU))
+    if gpus or named or (named is None and any(Path("/dev").glob("nvidia[0-9]*"))):
+        cure = remedy(backend, gpus[0] if gpus else None, framework.version.cuda if backend == "torch" else None)
+        problem = f"{backend} cannot use {f'the {gpus[0].name}' if gpus else 'the GPU'}. {cure}"
+        if must_use_gpu:
+            raise UnusableGpuError(
+                f"this job was given a GPU, but {problem} To use the CPU, set {VISIBLE} to an empty value, or on "
+                "Slurm `gpu_type: none`."
+            )
+    elif must_use_gpu:
+        problem = (
+            "the job asked for a GPU and its node shows none. Check the profile's `gpu_partition` and `gpu_type`, or "
+            "set `gpu_type: none`."
         )
+    else:
+        return None
+    print(f"{CPU_WARNING} {problem}", file=sys.stderr, flush=True)
+    return problem
 
 
 def _tensorflow(tf: Any) -> tuple[str, int] | None:
@@ -69,15 +107,23 @@ def _tensorflow(tf: Any) -> tuple[str, int] | None:
 def _torch(torch: Any) -> tuple[str, int] | None:
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # cuBLAS is deterministic only with this
     torch.set_num_threads(_thread_count())
-    if not torch.cuda.is_available():
+    # A build with no kernels for the GPU calls it available, and fails at the first one.
+    if not torch.cuda.is_available() or not has_kernels_for(
+        torch.cuda.get_device_capability(), torch.cuda.get_arch_list()
+    ):
         return None
     torch.use_deterministic_algorithms(True)
+    torch.utils.deterministic.fill_uninitialized_memory = False  # a launch for each new array, of which none is read
     torch.backends.cudnn.allow_tf32 = False
     return torch.cuda.get_device_name(), torch.cuda.get_device_capability()[0]
 
 
 def _jax(jax: Any) -> tuple[str, int] | None:
-    os.environ.setdefault("XLA_FLAGS", "--xla_gpu_deterministic_ops=true")
+    if "--xla_gpu_deterministic_ops=true" not in (flags := os.environ.get("XLA_FLAGS", "")):
+        os.environ["XLA_FLAGS"] = f"{flags} --xla_gpu_deterministic_ops=true".strip()
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    jax.config.update("jax_default_matmul_precision", "highest")  # else its float32 is TF32
     device = jax.devices()[0]
-    return None if device.platform == "cpu" else (device.device_kind, int(float(device.compute_capability)))
+    if device.platform == "cpu":
+        return None
+    return device.device_kind, int(float(getattr(device, "compute_capability", 0)))

@@ -9,7 +9,7 @@ from typing import Any, Protocol, SupportsFloat
 
 import numpy as np
 
-from prostaflow.learning.devices import Device
+from prostaflow.learning.devices import Device, set_up_device
 from prostaflow.learning.settings import Network, Training
 
 # An array of whichever framework is running.
@@ -21,6 +21,8 @@ class ArrayOps:
     """The calls that frameworks spell differently, so that augmentation and the loss are written once."""
 
     from_numpy: Callable[[np.ndarray], Tensor]
+    """Does not wait for the device."""
+    index_type: str
     to_float: Callable[[Tensor], Tensor]
     to_index: Callable[[Tensor], Tensor]
     take_rows: Callable[[Tensor, Tensor], Tensor]
@@ -46,7 +48,7 @@ class Engine(Protocol):
     def start_training(self, training: Training) -> None: ...
 
     def step(self, inputs: Tensor, target: Tensor, learning_rate: float) -> SupportsFloat:
-        """Update the weights once, and give the segmentation loss."""
+        """Update the weights once, and give the segmentation loss. Only reading that waits for the device."""
 
     def predict(self, inputs: np.ndarray) -> np.ndarray:
         """Probabilities as [slice, row, column]."""
@@ -72,6 +74,8 @@ def open_engine(settings: Mapping[str, Any], channels: int, seed: int = 0) -> En
     if network.backend != "tensorflow":
         # Keras imports TensorFlow wherever it is installed, and the two frameworks' CUDA libraries clash.
         sys.modules.setdefault("tensorflow", None)  # type: ignore[arg-type]
+    device = set_up_device(network)
+    os.environ["KERAS_TORCH_DEVICE"] = "cuda" if device.is_gpu else "cpu"  # else Keras takes Apple's GPU unasked
     engine_module = import_module(settings["engine"])
-    engine: Engine = engine_module.create(import_module(settings["architecture"]), network, channels, seed)
+    engine: Engine = engine_module.create(import_module(settings["architecture"]), network, device, channels, seed)
     return engine

@@ -1,22 +1,28 @@
 """The Keras engine, in backend-neutral calls."""
 
 from collections.abc import Mapping
+from importlib import import_module
 from types import ModuleType
+from typing import SupportsFloat
 
 import keras
 import numpy as np
 from keras import ops
 
-from prostaflow.learning.devices import set_up_device
+from prostaflow.learning.devices import Device
 from prostaflow.learning.engine import ArrayOps, Tensor
 from prostaflow.learning.keras_optimiser import TorchLikeOptimiser
 from prostaflow.learning.loss import activated, segmentation_loss
 from prostaflow.learning.settings import Network, Training
 
+_IS_TENSORFLOW = keras.backend.backend() == "tensorflow"
+# TensorFlow does int32 arithmetic on the host, even on a GPU. JAX has no int64.
+_INDEX_TYPE = "int64" if _IS_TENSORFLOW else "int32"
 _OPS = ArrayOps(
     from_numpy=ops.convert_to_tensor,
+    index_type=_INDEX_TYPE,
     to_float=lambda tensor: ops.cast(tensor, "float32"),
-    to_index=lambda tensor: ops.cast(tensor, "int32"),
+    to_index=lambda tensor: ops.cast(tensor, _INDEX_TYPE),
     take_rows=lambda rows, index: ops.take(rows, index, axis=0),
     reshape=ops.reshape,
     transpose=ops.transpose,
@@ -30,8 +36,8 @@ _OPS = ArrayOps(
 
 
 class KerasEngine:
-    def __init__(self, architecture: ModuleType, network: Network, channels: int, seed: int) -> None:
-        self.ops, self.device, self._network = _OPS, set_up_device(network), network
+    def __init__(self, architecture: ModuleType, network: Network, device: Device, channels: int, seed: int) -> None:
+        self.ops, self.device, self._network = _OPS, device, network
         # A user's keras.json must not change a result.
         keras.config.set_image_data_format("channels_last")
         keras.config.set_floatx("float32")
@@ -48,11 +54,28 @@ class KerasEngine:
             loss=lambda target, logits: segmentation_loss(_OPS, logits, target, self._network, training),
             jit_compile=self._compiled,
         )
+        self._model.optimizer.build(self._model.trainable_variables)
+        self._update = self._update_through_keras
+        if _IS_TENSORFLOW:  # imported by name, to stay out of the other backends' keys
+            self._update = import_module("tensorflow").function(self._update_on_tensorflow, autograph=False)
 
-    def step(self, inputs: Tensor, target: Tensor, learning_rate: float) -> float:
+    def step(self, inputs: Tensor, target: Tensor, learning_rate: float) -> SupportsFloat:
+        return self._update(inputs, target, np.array(learning_rate, np.float32))
+
+    def _update_through_keras(self, inputs: Tensor, target: Tensor, learning_rate: Tensor) -> SupportsFloat:
         self._model.optimizer.learning_rate = learning_rate
         self._model.reset_metrics()  # else Keras gives a running mean
         return float(self._model.train_on_batch(inputs, target))
+
+    def _update_on_tensorflow(self, inputs: Tensor, target: Tensor, learning_rate: Tensor) -> Tensor:
+        """One graph whose loss stays on the device. Keras's own step would wait to read it."""
+        model = self._model
+        model.optimizer.learning_rate = learning_rate
+        with import_module("tensorflow").GradientTape() as tape:
+            loss = model.loss(target, ops.cast(model(inputs, training=True), "float32"))
+            loss = sum(model.losses, loss)  # those of a network's own regularisers
+        model.optimizer.apply(tape.gradient(loss, model.trainable_variables), model.trainable_variables)
+        return loss
 
     def predict(self, inputs: np.ndarray) -> np.ndarray:
         logits = self._model.predict_on_batch(inputs)[..., 0]
@@ -71,7 +94,6 @@ class KerasEngine:
         }
 
     def restore(self, state: Mapping[str, np.ndarray]) -> None:
-        self._model.optimizer.build(self._model.trainable_variables)
         for index, variable in enumerate(self._variables()):
             variable.assign(state[str(index)])
 

@@ -1,6 +1,7 @@
 """Each recipe: an architecture and its default settings. A study may override any of them."""
 
 from dataclasses import dataclass
+from math import log2
 from typing import Any, Literal
 
 # A control with no network and no settings: it calls the whole given gland CG.
@@ -155,7 +156,9 @@ def default_settings(recipe: Recipe, task: str, budget: float = 1.0) -> dict[str
 def _for_budget(usual: dict[str, Any], budget: float) -> dict[str, int]:
     """About `budget` times the arithmetic. Width, pixels and batch grow slowly, and the steps take the rest."""
     growth = max(1.0, budget) ** (1 / 8)
-    units = {"width": 8, "size": 16, "batch_size": usual["stack"]}
+    # More pixels are smaller ones, so it takes more levels to see as far.
+    depth = usual["depth"] + round(log2(growth))
+    units = {"width": 8, "size": 2**depth, "batch_size": usual["stack"]}
     grown = {key: round(usual[key] * growth / unit) * unit for key, unit in units.items()}
     width, size, batch = (grown[key] / usual[key] for key in units)
-    return grown | {"epochs": max(1, round(usual["epochs"] * budget / (width**2 * size**2 * batch)))}
+    return grown | {"depth": depth, "epochs": max(1, round(usual["epochs"] * budget / (width**2 * size**2 * batch)))}

@@ -8,7 +8,7 @@ from typing import Literal
 class Scale:
     budget: float = field(default=1.0, metadata={"ge": 0.001, "le": 10_000})
     """How much arithmetic `compact` may spend: 1 is minutes on a CPU, and 100 or more suits a GPU. It sets the defaults
-    of `epochs` and, above 1, of `width`, `size` and `batch_size`."""
+    of `epochs` and, above 1, of `width`, `depth`, `size` and `batch_size`."""
 
 
 @dataclass(frozen=True, kw_only=True)

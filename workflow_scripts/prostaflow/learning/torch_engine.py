@@ -9,21 +9,23 @@ import numpy as np
 import torch
 
 from prostaflow.learning.adversary import Adversary
-from prostaflow.learning.devices import set_up_device
+from prostaflow.learning.devices import Device
 from prostaflow.learning.engine import ArrayOps
 from prostaflow.learning.loss import activated, segmentation_loss
 from prostaflow.learning.muon import Muon
 from prostaflow.learning.settings import Network, Training
 from prostaflow.learning.torch_state import restore_training_state, to_arrays, training_state
 
+_MOST_PINNED_BYTES = 2**27
+
 
 class TorchEngine:
-    def __init__(self, architecture: ModuleType, network: Network, channels: int, seed: int) -> None:
-        self._architecture, self._network, self._channels = architecture, network, channels
-        self.device = set_up_device(network)
-        self._where = "cpu" if self.device.name == "cpu" else "cuda"
+    def __init__(self, architecture: ModuleType, network: Network, device: Device, channels: int, seed: int) -> None:
+        self._architecture, self._network, self.device, self._channels = architecture, network, device, channels
+        self._where = "cuda" if device.is_gpu else "cpu"
         self.ops = ArrayOps(
-            from_numpy=lambda array: torch.from_numpy(array).to(self._where),
+            from_numpy=_to_gpu if device.is_gpu else torch.from_numpy,
+            index_type="int32",
             to_float=torch.Tensor.float,
             to_index=torch.Tensor.int,
             take_rows=lambda rows, index: torch.nn.functional.embedding(index, rows),
@@ -94,6 +96,14 @@ class TorchEngine:
 
 
 create = TorchEngine
+
+
+def _to_gpu(array: np.ndarray) -> torch.Tensor:
+    """From pinned memory a copy joins the device's queue, and the host goes on. A training set is too large."""
+    tensor = torch.from_numpy(array)
+    if torch.backends.cuda.is_built() and array.nbytes <= _MOST_PINNED_BYTES:
+        tensor = tensor.pin_memory()
+    return tensor.to("cuda", non_blocking=True)
 
 
 def make_optimiser(

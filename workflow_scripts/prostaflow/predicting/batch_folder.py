@@ -4,7 +4,7 @@ import fcntl
 import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -112,10 +112,17 @@ class BatchFolder:
 @contextmanager
 def locked(path: Path) -> Iterator[BatchFolder]:
     """The folder as it is now, while no other call can change it. The lock ends with its process."""
-    path.mkdir(parents=True, exist_ok=True)
     with (path / _LOCK).open("a") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield BatchFolder(path)
+
+
+def free_names(path: Path, scans: Sequence[Path], series: str, inputs: Sequence[Path]) -> dict[Path, str]:
+    """Creates nothing, not even the lock, as the folder may yet be refused."""
+    with locked(path) if (path / _LOCK).exists() else nullcontext(BatchFolder(path)) as folder:
+        names = folder.names(scans, series)
+        folder.refuse_overwriting(list(names.values()), inputs)
+    return names
 
 
 def shown(text: object) -> str:

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from prostaflow.allocator import collect_garbage_seldom
+from prostaflow.cluster.frameworks import move_into_environment
 from prostaflow.errors import UserError
 from prostaflow.steps.runner import look_up, run_ticket
 from prostaflow.study.tickets import Ticket
@@ -14,6 +15,7 @@ signal.signal(signal.SIGTERM, signal.SIG_DFL)
 collect_garbage_seldom()
 try:
     ticket = Ticket.read(Path(sys.argv[2]))
+    move_into_environment(ticket.job.environment)
     if sys.argv[1] == "look-up":
         look_up(ticket)
     else:

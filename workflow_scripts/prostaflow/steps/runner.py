@@ -2,14 +2,17 @@
 
 import os
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from prostaflow.errors import UserError
+from prostaflow.cluster.gpus import CLUSTER_GPUS, take_gpu
+from prostaflow.errors import UnusableGpuError, UserError
 from prostaflow.steps.units import Done, UnitRunner
 from prostaflow.steps.workers import spread
-from prostaflow.store.files import read_json, write_json
 from prostaflow.store.store import Store
 from prostaflow.study.keeping import Keeper
+from prostaflow.study.lookups import Lookup, checkpoint_mark
 from prostaflow.study.plan import is_forced
 from prostaflow.study.receipts import Receipt
 from prostaflow.study.tickets import Ticket
@@ -17,7 +20,8 @@ from prostaflow.study.tickets import Ticket
 
 def look_up(ticket: Ticket) -> None:
     """Note whether the store has all of a job's results, in which case the job needs no GPU."""
-    write_json(Path(ticket.paths.lookup(ticket.job.name)), _is_stored(ticket))
+    checkpoint = str(_runner(ticket).checkpoint_path(ticket.job.units[0]))
+    Lookup(_is_stored(ticket), checkpoint, checkpoint_mark(checkpoint)).write(ticket.paths, ticket.job.name)
 
 
 def run_ticket(ticket: Ticket, threads: int) -> None:
@@ -26,12 +30,16 @@ def run_ticket(ticket: Ticket, threads: int) -> None:
     fulfilled = ticket.digest if job.digest_sources() == ticket.sources else None
     print(f"{job.name}: started", flush=True)
     _require_what_was_looked_up(ticket)
-    outcomes = _attempt_all(ticket, threads)
+    try:
+        outcomes = _attempt_all(ticket, threads)
+    except UnusableGpuError:
+        _note(ticket, is_hopeless=True)
+        raise
     labels = (unit.label or job.name for unit in job.units)
     if problems := [f"{label}: {why}" for label, why in zip(labels, outcomes, strict=True) if isinstance(why, str)]:
         if job.wants_gpu:
             with suppress(OSError, UserError):
-                look_up(ticket)  # a retry needs no GPU to report a failure that the store remembers
+                _note(ticket, is_stored=_is_stored(ticket))  # a retry needs no GPU to report a remembered failure
         raise UserError("\n".join(problems))
     done = [outcome for outcome in outcomes if isinstance(outcome, Done)]
     files = _files_read(done)
@@ -55,8 +63,12 @@ def _runner(ticket: Ticket, threads: int = 1) -> UnitRunner:
 
 def _attempt_all(ticket: Ticket, threads: int) -> list[Done | str]:
     attempt, job = _runner(ticket, threads).attempt, ticket.job
+    if job.environment == "imaging":
+        return spread(attempt, job.units, threads)
+    if not Lookup.read(ticket.paths, job.name).is_stored or is_forced(job.name) or not _is_stored(ticket):
+        take_gpu(job.wants_gpu)
     # A framework uses the job's threads itself, and its units share one network.
-    return spread(attempt, job.units, threads) if job.environment == "imaging" else list(map(attempt, job.units))
+    return list(map(attempt, job.units))
 
 
 def _is_stored(ticket: Ticket) -> bool:
@@ -65,11 +77,16 @@ def _is_stored(ticket: Ticket) -> bool:
 
 def _require_what_was_looked_up(ticket: Ticket) -> None:
     """A cluster job that asked for no GPU, as its result was stored, must not compute it on a CPU after all."""
-    lookup = Path(ticket.paths.lookup(ticket.job.name))
-    relies_on_store = "SLURM_JOB_ID" in os.environ and ticket.job.wants_gpu and read_json(lookup)
-    if relies_on_store and not is_forced(ticket.job.name) and not _is_stored(ticket):
-        write_json(lookup, False)
+    job = ticket.job
+    relies_on_store = CLUSTER_GPUS in os.environ and job.wants_gpu and Lookup.read(ticket.paths, job.name).is_stored
+    if relies_on_store and not is_forced(job.name) and not _is_stored(ticket):
+        _note(ticket, is_stored=False)
         raise UserError("the store lost this job's result after it was submitted. The next attempt asks for a GPU.")
+
+
+def _note(ticket: Ticket, **changes: Any) -> None:
+    """Tell the scheduler."""
+    replace(Lookup.read(ticket.paths, ticket.job.name), **changes).write(ticket.paths, ticket.job.name)
 
 
 def _files_read(done: list[Done]) -> dict[str, list[str]]:

@@ -50,6 +50,13 @@ def set_up(inputs: dict[str, Path], settings: dict[str, Any]) -> tuple[Engine, B
         engine.load(load_file(inputs["first weights"]))
     side = window_px or crop_side(data.slices.shape[1], augmentation.crop, network["depth"])
     batches = BatchMaker(
-        engine.ops, data.slices, data.image_channels, side, augmentation, network["stack"], data.lengths
+        engine.ops,
+        data.slices,
+        data.image_channels,
+        side,
+        augmentation,
+        network["stack"],
+        data.lengths,
+        engine.device.data_bytes,
     )
     return engine, batches, Schedule(training, data.pool, seed, network["stack"])

@@ -9,7 +9,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from prostaflow.errors import UserError
+from prostaflow.errors import UnusableGpuError, UserError
 from prostaflow.imaging.sources import source_files
 from prostaflow.store.digest_cache import signature
 from prostaflow.store.files import digest_file, digest_json
@@ -40,6 +40,9 @@ class UnitRunner:
     def has_answer(self, unit: Unit) -> bool:
         return self.store.has_answer(digest_json(self._request(unit.sifted())))
 
+    def checkpoint_path(self, unit: Unit) -> Path:
+        return self.store.checkpoint_path(digest_json(self._request(unit.sifted())))
+
     def attempt(self, unit: Unit) -> Done | str:
         """Give a problem as text, so that one run reports every bad case."""
         try:
@@ -54,6 +57,8 @@ class UnitRunner:
             for name, destination in destinations.items():
                 self.keeper.make_way(destination)
                 self.store.objects.copy_out(record.outputs[name], Path(destination))
+        except UnusableGpuError:  # it is the whole job's
+            raise
         except (UserError, OSError) as error:
             return str(error)
         read |= {path: self._examine(path)[1] for path in unit.inputs.values()}

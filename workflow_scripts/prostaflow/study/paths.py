@@ -8,6 +8,8 @@ DEFAULT_STORE = ".store"
 PLAN_FOLDER = ".snakemake/prostaflow"
 FINAL_JOBS = ("aggregate", "paper", "report")
 GLAND_STAGE = "@gland"
+# In place of a study's name, for a `doctor` that is given none. No study can be called so.
+NO_STUDY = "+doctor"
 TABLES = ("cases.csv", "summary.csv", "summary.md", "summary.tex", "cases.tex")
 STATISTICS_TABLES = ("intervals.csv", "comparisons.csv", "ranks.csv")
 REPORT_FIGURES = ("heat_map", "distributions", "volumes", "learning_curves")
@@ -155,7 +157,17 @@ class ResultPaths:
         return f"{PLAN_FOLDER}/{self.study}/tickets/{digest}.json"
 
     def lookup(self, job: str) -> str:
-        return f"{PLAN_FOLDER}/{self.study}/lookups/{job}.json"
+        return f"{PLAN_FOLDER}/{self.study}/look-ups/{job}.json"
+
+    def doctors_order(self, backend: str) -> str:
+        return f"{PLAN_FOLDER}/{self.study}/doctor/orders/{backend}.json"
+
+    def doctors_finding(self, backend: str) -> str:
+        return f"{PLAN_FOLDER}/{self.study}/doctor/findings/{backend}.json"
+
+    @property
+    def cluster_rates(self) -> str:
+        return f"{PLAN_FOLDER}/{self.study}/doctor/on-cluster"
 
     def plan(self, digest: str) -> str:
         return f"{PLAN_FOLDER}/{self.study}/plans/{digest}.json"

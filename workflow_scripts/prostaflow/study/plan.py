@@ -3,11 +3,12 @@
 import json
 import os
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from prostaflow.errors import CPU_WARNING
 from prostaflow.store.files import digest_json, read_json, write_json
 from prostaflow.study.keeping import Keeper
 from prostaflow.study.paths import FINAL_JOBS, ResultPaths
@@ -60,16 +61,23 @@ class Plan:
 
     def show_errors(self) -> None:
         """Repeat why jobs failed: Snakemake's output has buried it, or a cluster node printed it."""
+        for job, printed in self._last_attempts():
+            if error := printed.partition("\nError: ")[2]:
+                print(f"\n{job} failed: {error}", file=sys.stderr)
+
+    def _last_attempts(self) -> Iterator[tuple[str, str]]:
+        """What each job of this run printed."""
         started = _forced_path().stat().st_mtime
         for job in self.jobs:
             log = Path(self.paths.log(job))
             if log.exists() and log.stat().st_mtime >= started:
-                last_attempt = log.read_text(errors="replace").rpartition(f"{job}: started")[2]
-                if error := last_attempt.partition("\nError: ")[2]:
-                    print(f"\n{job} failed: {error}", file=sys.stderr)
+                yield job, log.read_text(errors="replace").rpartition(f"{job}: started")[2]
 
-    def show_set_aside(self) -> None:
+    def show_warnings(self) -> None:
         """Again at the end, for the same reason."""
+        lines = (line for _, printed in self._last_attempts() for line in printed.splitlines())
+        for warning in dict.fromkeys(line for line in lines if line.startswith(CPU_WARNING)):
+            print(warning, file=sys.stderr)
         started = _forced_path().stat().st_mtime
         for folder in sorted(Path(self.paths.set_aside).glob("*")):
             if folder.stat().st_mtime >= started:

@@ -3,6 +3,7 @@
 import os
 import shlex
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -11,6 +12,11 @@ from typing import Any
 import snakemake.io
 
 from prostaflow.allocator import collect_garbage_seldom
+from prostaflow.cluster.endings import Ending
+from prostaflow.cluster.gpus import CLUSTER_GPUS, GIVEN, NONE, local_slots
+from prostaflow.cluster.resources import GPU_JOBS, Resources
+from prostaflow.cluster.site import SETTINGS, Site
+from prostaflow.cluster.snakemake_slurm import Verdict, mend_job_steps, mend_submitting
 from prostaflow.errors import UserError
 from prostaflow.imaging.sources import require_utf8
 from prostaflow.store.files import digest_json
@@ -18,9 +24,8 @@ from prostaflow.study.keeping import Keeper
 from prostaflow.study.paths import PLAN_FOLDER
 from prostaflow.study.plan import Plan, publish, read_published
 from prostaflow.study.receipts import Receipt
-from prostaflow.study.resources import Resources
 
-_SITE_SETTINGS = ("slurm_partition", "gpu_partition", "gpu_type")
+_TRIAL_MB, _TRIAL_MINUTES = 8000, 15
 
 
 def open_plan(workflow: Any) -> Plan:
@@ -42,7 +47,7 @@ def _make_plan(workflow: Any) -> Plan:
         if len(files) > 1:
             raise UserError("give one --configfile: a study is one file.")
         plan = make_plan(files[0], workflow.config_settings.config or {})
-        if not workflow.dryrun:
+        if not workflow.output_settings.dryrun:
             claim_results(Path(files[0]), plan.paths)
             clear_dead_locks(plan.paths)
             note_this_scheduler(plan.paths)
@@ -79,22 +84,61 @@ def forced_jobs(workflow: Any, plan: Plan) -> list[str]:
     return [name for name in plan.jobs if plan.paths.receipt(name) in forced]
 
 
-def open_resources(workflow: Any, plan: Plan) -> Resources:
+def open_cluster(workflow: Any, verdict: Verdict = lambda job, ending: (False, False)) -> Site:
     defaults = dict((workflow.resource_settings.default_resources or {}).items())
-    site = {name: str(defaults[name].raw).strip("'\"") for name in _SITE_SETTINGS if name in defaults}
-    return Resources(plan, site, workflow.is_main_process)
+    mend_submitting(verdict)
+    mend_job_steps()
+    try:
+        if workflow.is_main_process and local_slots():
+            workflow.register_resource(GPU_JOBS, len(local_slots()))
+        return Site.from_profile({name: str(defaults[name].raw).strip("'\"") for name in SETTINGS if name in defaults})
+    except UserError as error:
+        sys.exit(f"Error: {error}")
+
+
+def open_resources(workflow: Any, plan: Plan) -> tuple[Site, Callable[[str], dict[str, Any]]]:
+    """The site, and each rule's resources by its jobs' pattern. A job on a node has been given its own."""
+    names = {plan.paths.receipt(name): name for name in plan.jobs}
+
+    def verdict(job: Any, ending: Ending) -> tuple[bool, bool]:
+        name = None if job.is_group() else names.get(str(job.output.get("receipt")))
+        return (resources.is_hopeless(name), resources.continues(name, ending)) if name else (False, False)
+
+    site = open_cluster(workflow, verdict)
+    resources = Resources(plan, site, lambda: not workflow.local_exec)
+    return site, resources.of if workflow.is_main_process else lambda pattern: {}
+
+
+def trial_resources(workflow: Any, site: Site) -> dict[str, Any]:
+    def asker(name: str) -> Callable[[Any], Any]:
+        return lambda wildcards: site.request(_TRIAL_MB, _TRIAL_MINUTES, True, not workflow.local_exec)[name]
+
+    return {name: asker(name) for name in site.request(0, 0, False, False) if workflow.is_main_process}
+
+
+def tell_jobs_where_they_run(workflow: Any, site: Site) -> None:
+    if not workflow.local_exec:
+        os.environ[CLUSTER_GPUS] = GIVEN if site.has_gpus else NONE
 
 
 def shell_commands(workflow: Any) -> tuple[str, str]:
     """The rules' two commands: to run a job, and to look it up."""
+    steps = f"{_python(workflow)} -m prostaflow.steps"
+    # The shell ignores SIGTERM so that it outlives a training's last checkpoint.
+    run = f"trap '' TERM; {steps} run {{input.ticket:q}} {{threads}} 2>&1 | tee -a {{log:q}}"
+    return run, f"{steps} look-up {{input.ticket:q}} 2>&1 | tee {{log:q}}"
+
+
+def doctor_command(workflow: Any) -> str:
+    return f"{_python(workflow)} -m prostaflow.doctor {{input:q}} {{output:q}} > {{log:q}} 2>&1"
+
+
+def _python(workflow: Any) -> str:
     uses_conda = any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method)
     # Snakemake runs a rule again if its command is spelt in another way.
     own_python = shlex.quote(os.path.abspath(sys.executable))
     python = f"PYTHONPATH={_folder_with_only_the_package()} python" if uses_conda else own_python
-    steps = python.replace("{", "{{").replace("}", "}}") + " -P -m prostaflow.steps"
-    # The shell ignores SIGTERM so that it outlives a training's last checkpoint.
-    run = f"trap '' TERM; {steps} run {{input.ticket:q}} {{threads}} 2>&1 | tee -a {{log:q}}"
-    return run, f"{steps} look-up {{input.ticket:q}} 2>&1 | tee {{log:q}}"
+    return python.replace("{", "{{").replace("}", "}}") + " -P"
 
 
 def _folder_with_only_the_package() -> Path:

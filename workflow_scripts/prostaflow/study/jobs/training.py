@@ -20,6 +20,15 @@ def engine_settings(model: Model) -> dict[str, Any]:
     return model.recipe.modules | {"network": asdict(model.network)}
 
 
+def training_settings(model: Model, seed: list[int]) -> dict[str, Any]:
+    return engine_settings(model) | {
+        "training": asdict(model.training),
+        "augmentation": asdict(model.augmentation),
+        "window_px": model.preparation.size if model.preparation.frame == "scan" else None,
+        "seed": seed,
+    }
+
+
 def inference_settings(model: Model) -> dict[str, Any]:
     return engine_settings(model) | {"test_side": model.test_side, "mirror": model.augmentation.mirror_at_test}
 
@@ -105,12 +114,7 @@ class Learner:
         if self.pretrained:
             inputs["first weights"] = self.pretrained.model_file(WEIGHTS)
         needs += [earlier.job for earlier in (self.pretrained, self.gland_stage) if earlier]
-        settings = engine_settings(model) | {
-            "training": asdict(model.training),
-            "augmentation": asdict(model.augmentation),
-            "window_px": model.preparation.size if model.preparation.frame == "scan" else None,
-            "seed": self.seed,
-        }
+        settings = training_settings(model, self.seed)
         outputs = {WEIGHTS: self.model_file(WEIGHTS), "history.csv": self.study.paths.history(self.folder)}
         outputs["environment.json"] = self.study.paths.environment(self.folder)
         training = Unit("train", inputs, settings, outputs, self.job, engine_imports(model), self._sieve())
