@@ -1,6 +1,7 @@
 """A machine with GPUs and no Slurm, by a stand-in for nvidia-smi."""
 
 import os
+import re
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -18,6 +19,7 @@ input()
 """
 FREE, FULL = ("H100", 9.0, "580.65", 80000), ("H100", 9.0, "580.65", 900)
 TINY = {"recipe": "compact", "width": 2, "depth": 2, "size": 32, "epochs": 1, "steps_per_epoch": 2}
+needs_no_gpu = pytest.mark.skipif(os.path.exists("/dev/nvidiactl"), reason="a real GPU would be used")
 
 
 def machine(folder, *gpus, **variables):
@@ -48,14 +50,17 @@ def test_jobs_spread_over_the_allowed_gpus_that_have_room_and_the_next_one_waits
         assert jobs[-1].stdout.readline().strip() == expected[1]
 
 
+@needs_no_gpu
 def test_a_run_limits_its_gpu_jobs_and_ends_by_saying_that_it_could_not_use_the_gpu(tmp_path):
     cohorts = {"ours": {"layout": "phantoms", "scanner": "a", "patients": 2}}
     write_study(tmp_path, cohorts=cohorts, models={"m": TINY})
     output, _ = run_study(tmp_path, "results/s/runs/m/cv/fold0/model", env=machine(tmp_path, FREE))
-    assert "Provided resources: gpu_jobs=1" in output
+    assert re.search("Provided resources: gpu_jobs=.*1", output)
+    assert "gpu_jobs=1," in output
     assert "Warning: running on the CPU, as torch cannot use the H100" in output.rpartition("Finished job")[2]
 
 
+@needs_no_gpu
 def test_doctor_gives_the_rate_and_the_hours_or_the_remedy(tmp_path):
     cohorts = {"ours": {"layout": "phantoms", "scanner": "a", "patients": 2}}
     write_study(tmp_path, cohorts=cohorts, models={"m": TINY | {"epochs": 1000, "steps_per_epoch": 1800}})

@@ -45,6 +45,8 @@ def write_checkout(folder, **site):
     shutil.copy(REPOSITORY / "Snakefile", folder)
     profile, filled = folder / "slurm/config.yaml", "".join(f"  {key}: {value}\n" for key, value in site.items())
     profile.write_text(profile.read_text().replace("default-resources:\n", "default-resources:\n" + filled))
+    # The node claims more cores than the machine may have, and equal bytes need equal threads.
+    profile.write_text(profile.read_text() + "max-threads: 1\n")
     write_study(folder, **STUDY)
 
 
@@ -64,7 +66,7 @@ def test_a_training_outlives_each_ending_and_the_results_are_those_of_a_local_ru
     write_checkout(checkout, slurm_partition="small", gpu_partition="accelerated", gpu_type="fake-80gb")
     local.mkdir()
     write_study(local, **STUDY)
-    run_study(local, "--cores", "4")  # equal bytes need equal threads
+    run_study(local, "--max-threads=1")
 
     log, ended = checkout / "logs/s/train/long/h/fold0.log", []
 

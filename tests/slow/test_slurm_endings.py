@@ -17,6 +17,7 @@ ENDINGS = {
 SHARED = """
 import json, os, subprocess, sys
 from pathlib import Path
+from sys import argv
 here = Path(sys.argv[0]).parent
 jobs = {path.stem: json.loads(path.read_text()) for path in here.glob("*.job")}
 """
@@ -36,7 +37,7 @@ PROGRAMS = {
     "sbatch": SBATCH,
     "srun": "words = sys.argv[[word[0] for word in sys.argv].index('/', 1):]; os.execv(words[0], words)",
     "squeue": "[print(number, job['state'], sep='|') for number, job in jobs.items() if '|' in job['state']]",
-    "sacct": "[print(n, job['state'], sep='|') for n, job in jobs.items() if '-X' in sys.argv and job['state'] != 'gone']",
+    "sacct": "[print(n, job['state'], sep='|') for n, job in jobs.items() if job['state'] != 'gone' and '-X' in argv]",
     "sinfo": "print('main*|infinite' if '--noheader' in sys.argv else 'main*')",
     "scontrol": "print('MinJobAge = 300 sec')",
     "scancel": "",

@@ -38,6 +38,7 @@ class Resources:
         self._plan, self._site, self._is_submitted = plan, site, is_submitted
         self._continuations: Counter[str] = Counter()
         self._marks: dict[str, str | None] = {}
+        self._size = lru_cache(maxsize=1)(_size)  # Snakemake asks for each resource in turn
 
     def of(self, pattern: str) -> dict[str, Callable[[Wildcards, int], Any]]:
         """Snakemake's resources for the jobs named `pattern`."""
@@ -67,7 +68,7 @@ class Resources:
         wants_gpu = job["gpu"] and not is_stored
         megabytes, minutes = 0.0, 0.0
         if is_ready and not is_stored:
-            megabytes, minutes = _size(job["ticket"], paths, wants_gpu and self._site.has_gpus)
+            megabytes, minutes = self._size(job["ticket"], paths, wants_gpu and self._site.has_gpus)
         megabytes += _BASE_MB["imaging" if job["environment"] == "imaging" else "framework"]
         minutes = (_START_UP_MINUTES + minutes) * (attempt + self._continuations[name])
         request = self._site.request(megabytes * (1 + attempt) / 2, minutes, wants_gpu, self._is_submitted())
@@ -75,7 +76,6 @@ class Resources:
         return request | {GPU_JOBS: 1 if takes_local_gpu else None}
 
 
-@lru_cache(maxsize=1)
 def _size(ticket: str, paths: ResultPaths, on_gpu: bool) -> tuple[float, float]:
     """Megabytes and minutes beyond the start-up."""
     units = Ticket.read(Path(ticket)).job.units
