@@ -7,7 +7,7 @@ AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
 need = for each in $(1); do command -v $$each >/dev/null || test -e $$each || { $(AS_ROOT) apt-get update && \
 	$(AS_ROOT) env DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends $(2); exit; }; done
 
-.PHONY: demo bench test lint test-faults test-slurm test-environments test-studies test-report test-wheel format envs docs install
+.PHONY: demo bench test lint test-faults test-slurm test-environments test-shared test-studies test-report test-wheel format envs docs install
 
 demo: $(INSTALLED)
 	$(BIN)/prostaflow run config.yaml --quiet rules progress
@@ -35,8 +35,12 @@ test-slurm: $(INSTALLED)
 test-environments: $(INSTALLED)
 	$(BIN)/pytest tests/slow/test_environments.py
 
+# The tests on real scans, which lie outside the project.
+test-shared: $(INSTALLED)
+	if test -d ../shared/data; then $(BIN)/pytest -m shared tests tests/slow/test_benchmarks.py; else echo "Not run: ../shared/data is absent."; fi
+
 test-studies: $(INSTALLED)
-	$(BIN)/pytest tests/slow/test_cascade.py tests/slow/test_papers.py tests/slow/test_benchmarks.py
+	$(BIN)/pytest tests/slow/test_papers.py
 
 test-report: $(INSTALLED)
 	$(call need,chromium pdflatex pdftotext /usr/share/texmf/tex/latex/lm,chromium texlive-latex-base lmodern poppler-utils)

@@ -7,8 +7,10 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
+from prostaflow.imaging.tasks import TASKS
+from prostaflow.learning.models import SETTING_GROUPS
 from prostaflow.learning.recipes import OWN_SETTINGS, RECIPES
-from prostaflow.study.models import SETTING_GROUPS, resolve_model
+from prostaflow.study.models import resolve_model
 from prostaflow.study.settings import CohortSettings, SetupSettings, StudySettings
 
 PAGE = Path(__file__).with_name("settings.md")
@@ -38,7 +40,7 @@ def _shown(value: Any) -> str:
 
 
 def _defaults() -> Iterator[str]:
-    models = [model for name, task in _DEFAULTS_SHOWN if (model := resolve_model("", {"recipe": name}, task))]
+    models = [resolve_model("", {"recipe": name}, TASKS[task]) for name, task in _DEFAULTS_SHOWN]
     yield "| | " + " | ".join(f"`{name}`, {task}" for name, task in _DEFAULTS_SHOWN) + " |"
     yield "| --- " * (len(models) + 1) + "|"
     for key in models[0].flat_settings():

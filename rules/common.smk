@@ -1,12 +1,12 @@
-from prostaflow.study.paths import FIGURE_FILES, REPORT_FIGURES, STATISTICS_TABLES, TABLES, paper_table_files
-from prostaflow.study.plan import PLAN_VARIABLE
-from prostaflow.study.snakefile import forced_jobs, open_plan, open_resources, shell_commands, tell_jobs_where_they_run
+from prostaflow.engine.plan import PLAN_VARIABLE
+from prostaflow.pipeline.snakefile import StudyWorkflow
+from prostaflow.study.paths import REPORT_FIGURES, STATISTICS_TABLES, TABLES
+from prostaflow.study.runs import RunId
 
-plan = open_plan(workflow)
-paths = plan.paths
-site, resources_of = open_resources(workflow, plan)
-STEP, LOOK_UP = shell_commands(workflow)
-RUN = "{model}/{setup}/fold{fold}"
+study = StudyWorkflow(workflow)
+plan, paths, resources_of = study.plan, study.paths, study.resources_of
+STEP, LOOK_UP = study.run_command, study.look_up_command
+RUN = RunId("{model}", "{setup}", "{fold}")
 
 
 envvars:
@@ -23,15 +23,13 @@ wildcard_constraints:
 
 
 onstart:
-    tell_jobs_where_they_run(workflow, site)
-    plan.start(forced_jobs(workflow, plan))
+    study.start()
 
 
 onsuccess:
-    plan.show_summary()
-    plan.show_warnings()
+    study.show_summary()
+    plan.repeat_messages()
 
 
 onerror:
-    plan.show_warnings()
-    plan.show_errors()
+    plan.repeat_messages()

@@ -1,15 +1,21 @@
 # A workflow of its own, which `prostaflow doctor` runs.
 import os
 
+from prostaflow.engine.snakemake_internals import Snakemake
+from prostaflow.engine.workflow import Workflow
 from prostaflow.study.paths import ResultPaths
-from prostaflow.study.snakefile import doctor_command, open_cluster, tell_jobs_where_they_run, trial_resources
 
 paths = ResultPaths(os.environ["PROSTAFLOW_STUDY"])
-site = open_cluster(workflow)
+trials = Workflow(Snakemake(workflow))
+MEGABYTES, MINUTES = 8000, 15
+
+
+def request(wildcards, attempt):
+    return trials.site.request(MEGABYTES, MINUTES, True, trials.snakemake.is_submitting())
 
 
 onstart:
-    tell_jobs_where_they_run(workflow, site)
+    trials.start()
 
 
 rule doctor:
@@ -24,6 +30,6 @@ rule doctor:
         lambda wildcards: f"../envs/{wildcards.backend}.yaml"
     threads: 4
     resources:
-        **trial_resources(workflow, site),
+        **trials.resources(request),
     shell:
-        doctor_command(workflow)
+        trials.command("prostaflow.doctor") + " {wildcards.backend} {input:q} {output:q} > {log:q} 2>&1"

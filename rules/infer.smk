@@ -1,18 +1,18 @@
 rule infer:
     """Run one model on its fold's test cases."""
     input:
-        ticket=plan.ticket(f"infer/{RUN}"),
-        needs=plan.needs(f"infer/{RUN}"),
-        lookup=paths.lookup(f"infer/{RUN}"),
+        ticket=plan.ticket(RUN.job("infer")),
+        needs=plan.needs(RUN.job("infer")),
+        lookup=paths.lookup(RUN.job("infer")),
     output:
         directory(paths.probabilities(RUN)),
-        receipt=paths.receipt(f"infer/{RUN}"),
+        receipt=paths.receipt(RUN.job("infer")),
     log:
-        paths.log(f"infer/{RUN}"),
+        paths.log(RUN.job("infer")),
     conda:
-        plan.environment(f"infer/{RUN}")
+        plan.environment(RUN.job("infer"))
     resources:
-        **resources_of(f"infer/{RUN}"),
+        **resources_of(RUN.job("infer")),
     shell:
         STEP
 
@@ -20,18 +20,18 @@ rule infer:
 rule postprocess:
     """Turn probabilities into masks on each scan's own grid."""
     input:
-        ticket=plan.ticket(f"postprocess/{RUN}"),
-        needs=plan.needs(f"postprocess/{RUN}"),
+        ticket=plan.ticket(RUN.job("postprocess")),
+        needs=plan.needs(RUN.job("postprocess")),
     output:
         directory(paths.predictions(RUN)),
-        receipt=paths.receipt(f"postprocess/{RUN}"),
+        receipt=paths.receipt(RUN.job("postprocess")),
     log:
-        paths.log(f"postprocess/{RUN}"),
+        paths.log(RUN.job("postprocess")),
     group:
         "score"
     conda:
         "../envs/imaging.yaml"
     resources:
-        **resources_of(f"postprocess/{RUN}"),
+        **resources_of(RUN.job("postprocess")),
     shell:
         STEP

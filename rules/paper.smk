@@ -4,8 +4,7 @@ rule paper:
         ticket=plan.ticket("paper"),
         needs=plan.needs("paper"),
     output:
-        [report(paths.table(name), "captions/paper.rst", category="Paper") for name in paper_table_files(plan.paper)],
-        [report(paths.figure(name), "captions/paper.rst", category="Paper") for name in FIGURE_FILES],
+        [report(path, "captions/paper.rst", category="Paper") for path in plan.outputs("paper")],
         receipt=paths.receipt("paper"),
     log:
         paths.log("paper"),

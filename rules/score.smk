@@ -1,19 +1,19 @@
 rule score:
     """Score one run."""
     input:
-        ticket=plan.ticket(f"score/{RUN}"),
-        needs=plan.needs(f"score/{RUN}"),
+        ticket=plan.ticket(RUN.job("score")),
+        needs=plan.needs(RUN.job("score")),
     output:
         paths.scores(RUN),
-        receipt=paths.receipt(f"score/{RUN}"),
+        receipt=paths.receipt(RUN.job("score")),
     log:
-        paths.log(f"score/{RUN}"),
+        paths.log(RUN.job("score")),
     group:
         "score"
     conda:
         "../envs/imaging.yaml"
     resources:
-        **resources_of(f"score/{RUN}"),
+        **resources_of(RUN.job("score")),
     shell:
         STEP
 

@@ -23,20 +23,20 @@ rule pretrain:
 rule train:
     """Train one model on one fold."""
     input:
-        ticket=plan.ticket(f"train/{RUN}"),
-        needs=plan.needs(f"train/{RUN}"),
-        lookup=paths.lookup(f"train/{RUN}"),
+        ticket=plan.ticket(RUN.job("train")),
+        needs=plan.needs(RUN.job("train")),
+        lookup=paths.lookup(RUN.job("train")),
     output:
         directory(paths.model(paths.run(RUN))),
         paths.history(paths.run(RUN)),
         paths.environment(paths.run(RUN)),
-        receipt=paths.receipt(f"train/{RUN}"),
+        receipt=paths.receipt(RUN.job("train")),
     log:
-        paths.log(f"train/{RUN}"),
+        paths.log(RUN.job("train")),
     conda:
-        plan.environment(f"train/{RUN}")
+        plan.environment(RUN.job("train"))
     threads: 4
     resources:
-        **resources_of(f"train/{RUN}"),
+        **resources_of(RUN.job("train")),
     shell:
         STEP

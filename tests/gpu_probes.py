@@ -9,13 +9,12 @@ from prostaflow.learning.augmentation import BatchMaker
 from prostaflow.learning.engine import open_engine
 from prostaflow.learning.inference import predict_slices
 from prostaflow.learning.schedule import Schedule
-from prostaflow.study.jobs.training import engine_settings
 from support import SHARED
 
 
 def ready_to_step(model, resident_bytes=2**31):
     channels, side, stack = 1 + 2 * model.preparation.neighbours, model.training_side, model.network.stack
-    engine = open_engine(engine_settings(model), channels)
+    engine = open_engine(model.inference_settings(), channels)
     slices = np.ones((16, model.preparation.size, model.preparation.size, channels + 2), "f2")
     batches = BatchMaker(engine.ops, slices, channels, side, model.augmentation, stack, (), resident_bytes)
     schedule = Schedule(model.training, np.arange(16), 0, stack)
@@ -48,7 +47,7 @@ def on_a_stand_in_gpu(model, resident_bytes):
 def orthogonalised_alone_and_together(shapes):
     import torch
 
-    from prostaflow.learning.muon import orthogonalised, orthogonalised_together
+    from prostaflow.learning.torch.muon import orthogonalised, orthogonalised_together
 
     matrices = [torch.randn(shape, generator=torch.Generator().manual_seed(0)) for shape in shapes]
     together = orthogonalised_together(matrices, torch.float32)

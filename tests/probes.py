@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 
+from prostaflow.imaging.tasks import TASKS
 from prostaflow.learning.augmentation import BatchMaker
 from prostaflow.learning.checkpoints import Checkpoints
 from prostaflow.learning.engine import open_engine
@@ -12,16 +13,15 @@ from prostaflow.learning.inference import predict_slices
 from prostaflow.learning.loss import segmentation_loss
 from prostaflow.learning.schedule import Schedule
 from prostaflow.learning.training import train
-from prostaflow.study.jobs.training import engine_settings
 from prostaflow.study.models import resolve_model
 
 
 def model_of(recipe, task="gland", **settings):
-    return resolve_model("m", {"recipe": recipe, **settings}, task)
+    return resolve_model("m", {"recipe": recipe, **settings}, TASKS[task])
 
 
 def engine_of(model, seed=0):
-    return open_engine(engine_settings(model), channels=1, seed=seed)
+    return open_engine(model.inference_settings(), channels=1, seed=seed)
 
 
 def discs(count, side):
@@ -94,7 +94,7 @@ def optimised(model, start, gradients, rates):
     if model.recipe.framework == "torch":
         import torch
 
-        from prostaflow.learning.torch_engine import make_optimiser
+        from prostaflow.learning.torch.engine import make_optimiser
 
         weights = torch.tensor(start)
         optimiser = make_optimiser([weights], model.training)
@@ -104,7 +104,7 @@ def optimised(model, start, gradients, rates):
         return weights.numpy()
     import keras
 
-    from prostaflow.learning.keras_optimiser import TorchLikeOptimiser
+    from prostaflow.learning.keras.optimiser import TorchLikeOptimiser
 
     weights, optimiser = keras.Variable(start, dtype="float32"), TorchLikeOptimiser(model.training)
     for gradient, rate in zip(gradients, rates, strict=True):
@@ -138,8 +138,8 @@ def adversarial_game(steps):
     """Against fixed wrong masks: the generator's loss at each step, and its last gradient on those masks."""
     import torch
 
-    from prostaflow.learning.adversary import Adversary
     from prostaflow.learning.networks.pix2pix import build_discriminator
+    from prostaflow.learning.torch.adversary import Adversary
 
     torch.manual_seed(0)
     discriminator = build_discriminator(model_of("rundo-pix2pix", width=4, discriminator_depth=3).network, 1)
@@ -168,14 +168,6 @@ def central_half_of(values):
     return np.asarray(central_half(values))
 
 
-def predicted(folder, scan, out):
-    from prostaflow.predicting import Predictor
-
-    result = Predictor(folder).predict(scan)
-    result.save(out)
-    return result.volumes_ml
-
-
 def slices_that_feel_a_change(model, changed):
     engine, images = engine_of(model), discs(12, 16)[0]
     before = engine.predict(images)
@@ -186,7 +178,7 @@ def slices_that_feel_a_change(model, changed):
 def orthogonalised(matrix):
     import torch
 
-    from prostaflow.learning import muon
+    from prostaflow.learning.torch import muon
 
     return muon.orthogonalised(torch.from_numpy(matrix)).numpy()
 

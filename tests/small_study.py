@@ -4,12 +4,14 @@ import os
 
 import numpy as np
 
-from prostaflow.imaging.nifti import read_nifti, write_nifti
-from prostaflow.imaging.phantom_files import write_dicom, write_itk
+from prostaflow.imaging.formats.nifti import read_nifti, write_nifti
+from prostaflow.imaging.formats.phantom_files import write_dicom, write_itk
 from support import read_table, write_phantom_cohort, write_study, write_table
 
 IDS = ["001", "NA", "Müller 1", "a/b", "=1+1", "<b>{x}$(y)"]
 TINY = {"recipe": "compact", "width": 8, "depth": 2, "size": 32, "epochs": 2, "steps_per_epoch": 20}
+CASCADE = {"recipe": "compact", "width": 8, "depth": 3, "size": 32, "epochs": 1, "gland_stage": {"epochs": 3}}
+RUNS = "results/s/runs/m"
 STUDY = {"models": {"m": TINY}, "setups": {"h": {"train": "ours", "test": "ours", "holdout": IDS[3:]}}}
 
 
@@ -49,3 +51,10 @@ def pretending_version(folder, library, version):
     (folder / f"{library}-{version}.dist-info").mkdir()
     (folder / f"{library}-{version}.dist-info/METADATA").write_text(f"Name: {library}\nVersion: {version}\n")
     return {"PYTHONPATH": str(folder)}
+
+
+def fold_testing(folder, case):
+    (row,) = (
+        row for row in read_table(folder / "results/s/splits.csv") if (row["case"], row["role"]) == (case, "test")
+    )
+    return f"fold{row['fold']}"

@@ -13,13 +13,13 @@ import numpy as np
 import pytest
 import yaml
 
-from prostaflow.imaging.nifti import write_nifti
+from prostaflow.imaging.formats.nifti import write_nifti
 from prostaflow.imaging.phantoms import make_phantom
 from prostaflow.imaging.volume import Volume, affine_from
 
 REPOSITORY = Path(__file__).parents[1]
 SHARED = REPOSITORY.parent / "shared"
-needs_real_data = pytest.mark.skipif(not (SHARED / "data").is_dir(), reason="the real scans in ../shared are absent")
+needs_real_data = pytest.mark.shared
 
 
 def volume_of(voxels, spacing_mm=(3.0, 0.5, 0.8), origin_mm=(10.0, -20.0, 30.0), rotation=None):
@@ -58,6 +58,15 @@ def write_phantom_cohort(folder, ids, scanner="a"):
     for number, row in enumerate(rows):
         for volume, column in zip(make_phantom(scanner, number), ("image", "mask"), strict=True):
             write_nifti(volume, folder / row[column])
+
+
+def write_measurements(path, **measured):
+    """A converted case's case.json."""
+    usual = {"size": [96, 96, 14], "spacing_mm": [1, 1, 3], "gland_slices": 9, "gland_width_mm": 50}
+    path.write_text(
+        json.dumps(usual | {"volumes_ml": {}, "islands": 0, "islands_ml": 0, "gain_if_reversed": 0} | measured)
+    )
+    return str(path)
 
 
 def write_study(folder, **keys):

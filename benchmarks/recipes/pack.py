@@ -12,9 +12,10 @@ from benchmarks.recipes.orders import INDEX
 from benchmarks.speed.inputs import write_study
 from benchmarks.speed.measuring import DATA, PROSTAFLOW, WORK, emptied
 
-from prostaflow.study.jobs.runs import Run, study_runs
-from prostaflow.study.jobs.training import inference_settings
-from prostaflow.study.study import load_study
+from prostaflow.engine.tickets import Job
+from prostaflow.pipeline.jobs import plan_jobs
+from prostaflow.pipeline.loading import load_study
+from prostaflow.steps.prepare import ARRAYS, TARGET
 
 _HELD_OUT = ["Prostate3T-01-0001", "Prostate3T-01-0002", "Prostate3T-01-0005"]
 _RECIPES = {
@@ -35,23 +36,20 @@ def pack(path: Path) -> None:
         study = write_study(folder, {"c": cohort}, name=task, task=task, setups={"s": setup}, models=models)
         with chdir(folder):
             subprocess.run([PROSTAFLOW, "run", study, "--until", "prepare"], check=True, capture_output=True)
-            trials |= {f"{run.model_name}/{task}": _describe(run) for run in study_runs(load_study(study))}
+            loaded = load_study(study)
+            jobs = {job.name: job for job in plan_jobs(loaded)}
+            for run in loaded.runs:
+                trials[f"{run.model}/{task}"] = _describe(jobs[run.job("train")], jobs[run.job("infer")])
     with ZipFile(path, "w", ZIP_BZIP2) as archive:
         archive.writestr(INDEX, json.dumps(trials))
         for file in sorted({file for trial in trials.values() for file in _files(trial)}):
             archive.write(WORK / "packing" / Path(file).parts[1] / file, file)
 
 
-def _describe(run: Run) -> dict[str, Any]:
-    learner = run.learner
-    assert learner
-    training = list(learner.jobs())[-1].units[0].sifted()
-    tests = [[learner.prepared(case, name) for name in ("inputs.safetensors", "target.npy")] for case in run.split.test]
-    return {
-        "inputs": training.inputs,
-        "settings": training.settings | inference_settings(learner.model),
-        "tests": tests,
-    }
+def _describe(train: Job, infer: Job) -> dict[str, Any]:
+    training, describing = train.units
+    tests = [[unit.inputs["arrays"], unit.inputs["arrays"].replace(ARRAYS, TARGET)] for unit in infer.units]
+    return {"inputs": training.without_excluded().inputs, "settings": describing.settings, "tests": tests}
 
 
 def _files(trial: dict[str, Any]) -> list[str]:

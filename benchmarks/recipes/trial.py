@@ -14,17 +14,23 @@ from typing import Any
 import numpy as np
 from safetensors.numpy import load_file, save
 
+from prostaflow.allocator import keep_freed_memory
+from prostaflow.engine.step import from_roles
+from prostaflow.engine.typed import from_json
 from prostaflow.errors import UserError
 from prostaflow.learning.checkpoints import Checkpoints
 from prostaflow.learning.engine import Engine
 from prostaflow.learning.inference import predict_arrays
+from prostaflow.learning.models import Description
 from prostaflow.learning.training import train
-from prostaflow.steps.train import set_up
+from prostaflow.steps.train import Inputs, set_up
 
 
 def run(order: dict[str, Any]) -> dict[str, Any]:
     """`ends` has the clock at the end of each epoch, when the loop has waited for the device."""
-    engine, batches, schedule = set_up({role: Path(path) for role, path in order["inputs"].items()}, order["settings"])
+    keep_freed_memory()
+    model = from_json(Description, order["settings"])
+    engine, batches, schedule = set_up(from_roles(Inputs, order["inputs"]), model)
     ends, steps = [], []
 
     def on_step(done: int, _: float | None) -> None:
@@ -35,7 +41,7 @@ def run(order: dict[str, Any]) -> dict[str, Any]:
             signal.raise_signal(signal.SIGTERM)
 
     try:
-        history = train(engine, batches, schedule, Checkpoints(Path(order["checkpoint"])), on_step)
+        losses = train(engine, batches, schedule, Checkpoints(Path(order["checkpoint"])), on_step)
     except UserError:
         if "stop_after" not in order:
             raise
@@ -43,19 +49,19 @@ def run(order: dict[str, Any]) -> dict[str, Any]:
     found = {
         "ends": ends,
         "steps": len(steps),
-        "losses": [row["loss"] for row in history],
+        "losses": losses,
         "device": vars(engine.device),
     }
     found["weights"] = hashlib.sha256(save(engine.weights())).hexdigest()
-    return found | ({"dsc_pct": _held_out_dsc_pct(engine, order)} if order.get("is_scored") else {})
+    return found | ({"dsc_pct": _held_out_dsc_pct(engine, model, order)} if order.get("is_scored") else {})
 
 
-def _held_out_dsc_pct(engine: Engine, order: dict[str, Any]) -> float:
+def _held_out_dsc_pct(engine: Engine, model: Description, order: dict[str, Any]) -> float:
     """In the network's frame, with no post-processing. Not by `scoring`, whose imports a GPU node may lack."""
     scores = []
     for inputs, target in order["tests"]:
         true, counted = np.moveaxis(np.load(target) > 0.5, -1, 0)
-        found = (predict_arrays(engine, load_file(inputs), order["settings"]) > 0.5) & counted
+        found = (predict_arrays(engine, load_file(inputs), model) > 0.5) & counted
         scores.append(200 * (found & true).sum() / (found.sum() + true.sum()))
     return float(np.mean(scores))
 

@@ -11,10 +11,10 @@ from benchmarks.speed.measuring import DATA, WORK, emptied
 from pydicom.uid import generate_uid
 from scipy import ndimage
 
-from prostaflow.imaging.dicom import ordered_frames
-from prostaflow.imaging.dicom_files import dicom_files
-from prostaflow.imaging.dicom_series import choose_series
-from prostaflow.imaging.nifti import write_nifti
+from prostaflow.imaging.formats.dicom import ordered_frames
+from prostaflow.imaging.formats.dicom_files import dicom_files
+from prostaflow.imaging.formats.dicom_series import choose_series
+from prostaflow.imaging.formats.nifti import write_nifti
 from prostaflow.imaging.reading import read_volume
 from prostaflow.imaging.volume import Volume
 from prostaflow.report.csv_files import write_csv

@@ -10,7 +10,7 @@ from benchmarks.speed.measuring import CORES, PROSTAFLOW, WORK, Cost, Row, empti
 from benchmarks.speed.nnunet import HELD_OUT, SCANS, NnUNet
 from scipy import ndimage
 
-from prostaflow.imaging.nifti import read_nifti
+from prostaflow.imaging.formats.nifti import read_nifti
 from prostaflow.report.csv_files import read_csv
 from prostaflow.scoring.metrics import dsc_pct
 

@@ -11,7 +11,7 @@ from prostaflow.imaging.phantoms import make_phantom
 from prostaflow.imaging.volume import Volume
 
 _CASES_A_COHORT, _MODELS = 500, 6
-# Only the number of files matters here, so the scans are tiny, and the models alike: the store then computes just one.
+# Only the number of files matters here, so the scans are tiny, and the models equal: the store then computes just one.
 _SHAPE = (6, 32, 32)
 _MODEL = {"recipe": "compact", "width": 4, "depth": 2, "size": 16, "epochs": 1, "steps_per_epoch": 20}
 
@@ -19,7 +19,8 @@ _MODEL = {"recipe": "compact", "width": 4, "depth": 2, "size": 16, "epochs": 1, 
 def rows() -> Iterator[Row]:
     folder = WORK / "thousand"
     folder.mkdir(exist_ok=True)
-    cohorts = {name: {"cases": str(_phantoms(name) / "cases.csv"), "labels": {"pz": 1, "cg": 2}} for name in "ab"}
+    labels = {"pz": 1, "cg": 2}
+    cohorts = {name: {"cases": str(_phantoms(name) / "cases.csv"), "labels": labels, "hospital": name} for name in "ab"}
     setups = {names: {"train": list(names), "test": ["a", "b"]} for names in ("a", "b", "ab")}
     models = {f"m{number}": dict(_MODEL) for number in range(_MODELS)}
     study = write_study(folder, cohorts, task="zones", folds=4, setups=setups, models=models)

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 import SimpleITK as sitk
 
-from prostaflow.imaging.nifti import write_nifti
-from prostaflow.imaging.phantom_files import write_dicom, write_itk
+from prostaflow.imaging.formats.nifti import write_nifti
+from prostaflow.imaging.formats.phantom_files import write_dicom, write_itk
 from prostaflow.imaging.phantoms import make_phantom
 from small_study import write_small_study
 from support import command, stored_as, volume_of

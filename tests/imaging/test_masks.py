@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from prostaflow.errors import UserError
+from prostaflow.imaging.formats.nifti import write_nifti
 from prostaflow.imaging.masks import read_regions
-from prostaflow.imaging.nifti import write_nifti
 from support import stored_as, volume_of
 
 ZONES = np.random.default_rng(0).integers(0, 3, (4, 5, 6), dtype=np.uint8)

@@ -18,7 +18,7 @@ from prostaflow.imaging.settings import Postprocessing, Preparation
 from prostaflow.imaging.views import View
 from prostaflow.scoring.metrics import dsc_pct
 from prostaflow.steps import fit
-from support import SHARED, needs_real_data, stored_as, volume_of
+from support import SHARED, needs_real_data, stored_as, volume_of, write_measurements
 
 IMAGE, ZONES = make_phantom("b", 0)
 GLAND = ZONES.voxels > 0
@@ -183,8 +183,8 @@ def test_where_no_gland_was_found_the_zones_are_empty():
     ("pixel_mm", "width_mm", "expected"), [(0.5, 66, (1.2, 80)), (0.3, 27, (0.5, 80)), (2.0, 60, (1.5, 64))]
 )
 def test_the_window_follows_the_training_glands_and_their_pixels(tmp_path, pixel_mm, width_mm, expected):
-    (tmp_path / "case").write_text(json.dumps({"spacing_mm": [pixel_mm, pixel_mm, 3.6], "gland_width_mm": width_mm}))
-    fit.run({"case/0": tmp_path / "case"}, {"size": 80, "depth": 4}, tmp_path)
+    case = write_measurements(tmp_path / "case", spacing_mm=[pixel_mm, pixel_mm, 3.6], gland_width_mm=width_mm)
+    fit.run(fit.Inputs([case]), fit.Settings(size=80, depth=4), tmp_path)
     fitted = json.loads((tmp_path / "fitted.json").read_text())
     assert (fitted["pixel_mm"], fitted["size"], fitted["slice_mm"]) == (*expected, 3.5)
 

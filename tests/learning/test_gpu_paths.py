@@ -10,7 +10,7 @@ from probes import model_of
 from prostaflow.errors import UnusableGpuError
 from prostaflow.learning import devices
 from prostaflow.learning.recipes import RECIPES
-from support import SHARED, write_nvidia_smi
+from support import write_nvidia_smi
 
 TORCH_RECIPES = [
     (name, task) for name, recipe in RECIPES.items() if recipe.framework == "torch" for task in recipe.tasks
@@ -18,7 +18,7 @@ TORCH_RECIPES = [
 CUDA_13 = ["sm_75", "sm_80", "sm_86", "sm_90", "sm_100", "sm_120", "compute_120"]
 
 
-@pytest.mark.skipif(not (SHARED / "stand_in_gpu.py").exists(), reason="the stand-in GPU in ../shared is absent")
+@pytest.mark.shared
 @pytest.mark.parametrize(("recipe", "task"), TORCH_RECIPES)
 def test_a_step_on_a_gpu_never_waits_and_launches_few_kernels(with_model, recipe, task):
     model = model_of(recipe, task, width=4)

@@ -1,6 +1,6 @@
 """One of several processes that compute the same key at once."""
 
-from prostaflow.store.store import Store
+from prostaflow.engine.store import Store
 
 
 def race(root, everyone_computing, number):

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 import yaml
 
-from prostaflow.imaging.phantom_files import write_dicom, write_itk
+from prostaflow.imaging.formats.phantom_files import write_dicom, write_itk
 from prostaflow.imaging.phantoms import make_phantom
-from prostaflow.study.jobs.workflow import plan_jobs
-from prostaflow.study.study import load_study
+from prostaflow.pipeline.jobs import plan_jobs
+from prostaflow.pipeline.loading import load_study
 from support import REPOSITORY, command, read_table, run_study, write_phantom_cohort
 
 
@@ -51,7 +51,8 @@ def test_a_dry_run_shows_the_full_grid_with_the_papers_settings(checkout, name, 
     )
     (paper,) = (job for job in plan_jobs(load_study(checkout / f"studies/{name}.yaml")) if job.name == "paper")
     design = paper.units[0].settings
-    assert not any(entry["differences"] or entry.get("changed") for entry in design["models"] + design["setups"])
+    assert not any(model["changed"] or model["pretraining_difference"] for model in design["models"])
+    assert not any(setup["split_difference"] for setup in design["setups"])
 
 
 def run_narrowed(checkout, folder, name, **keys):

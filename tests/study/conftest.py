@@ -1,6 +1,6 @@
 import pytest
 
-from prostaflow.study.study import load_study
+from prostaflow.pipeline.loading import load_study
 from support import write_study, write_table
 
 

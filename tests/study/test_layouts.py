@@ -6,14 +6,14 @@ import nibabel
 import numpy as np
 import pytest
 
+from prostaflow.engine.runner import try_units
+from prostaflow.engine.tickets import Ticket
 from prostaflow.errors import UserError
-from prostaflow.imaging.nifti import read_nifti, write_nifti
-from prostaflow.imaging.phantom_files import write_dicom, write_itk
+from prostaflow.imaging.formats.nifti import read_nifti, write_nifti
+from prostaflow.imaging.formats.phantom_files import write_dicom, write_itk
 from prostaflow.imaging.phantoms import make_phantom
-from prostaflow.steps.runner import try_units
-from prostaflow.study.jobs.data import convert_job
-from prostaflow.study.study import load_study
-from prostaflow.study.tickets import Ticket
+from prostaflow.pipeline.loading import load_study
+from prostaflow.steps import convert
 from support import write_study, write_table
 
 PHANTOMS = [make_phantom("a", number) for number in range(2)]
@@ -82,7 +82,7 @@ def study_file(request, tmp_path, monkeypatch):
 
 def test_each_layout_gives_the_t2_and_its_zones(study_file):
     study = load_study(study_file)
-    job = convert_job(study, study.cohorts["ours"])
+    job = convert.job(study, study.cohorts["ours"])
     assert try_units(Ticket.issue(job, study.paths, study.store), 1) == [None, None]
     for unit, phantom in zip(job.units, PHANTOMS, strict=True):
         for name, expected in zip(("image.nii.gz", "mask.nii.gz"), phantom, strict=True):

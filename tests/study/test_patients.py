@@ -6,10 +6,10 @@ import pytest
 
 from dicom_builders import edit_all
 from prostaflow.errors import UserError
-from prostaflow.imaging.nifti import read_nifti, write_nifti
-from prostaflow.imaging.phantom_files import write_dicom
+from prostaflow.imaging.formats.nifti import read_nifti, write_nifti
+from prostaflow.imaging.formats.phantom_files import write_dicom
 from prostaflow.imaging.phantoms import make_phantom
-from prostaflow.study.study import load_study
+from prostaflow.pipeline.loading import load_study
 from support import contents, read_table, run_study, volume_of, write_phantom_cohort, write_study, write_table
 
 ZONES = {"labels": {"pz": 1, "cg": 2}}

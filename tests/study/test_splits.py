@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from prostaflow.study.jobs.workflow import plan_jobs
+from prostaflow.pipeline.jobs import plan_jobs
 
 OURS = {"cases": "ours/cases.csv", "labels": {"pz": 1, "cg": 2}}
 SITES = {site: OURS | {"where": {"site": site}} for site in "ab"}

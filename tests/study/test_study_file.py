@@ -5,8 +5,8 @@ import openpyxl
 import pytest
 
 from prostaflow.errors import UserError
+from prostaflow.pipeline.loading import load_study
 from prostaflow.study.paths import case_folder
-from prostaflow.study.study import load_study
 from support import command, write_study
 
 OURS = {"cases": "ours/cases.csv", "labels": {"pz": 1, "cg": 2}}

@@ -5,6 +5,7 @@ import ctypes
 import gc
 import platform
 
+__keyed__ = False
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _OBJECTS_BETWEEN_COLLECTIONS = 10_000
 

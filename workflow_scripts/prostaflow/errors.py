@@ -1,5 +1,6 @@
 """The errors and the one warning that users are meant to see."""
 
+__keyed__ = False
 # A run repeats the lines that start so at its end.
 CPU_WARNING = "Warning: running on the CPU, as"
 

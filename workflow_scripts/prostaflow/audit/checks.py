@@ -10,19 +10,18 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from prostaflow.audit.chain import Chain, Link
 from prostaflow.audit.leaks import leaks, miscounted
+from prostaflow.engine.chain import Chain, Link
+from prostaflow.engine.code import code_differences, code_name
+from prostaflow.engine.files import digest_file
+from prostaflow.engine.records import Record
+from prostaflow.engine.sources import joined_digest
+from prostaflow.engine.store import Store
 from prostaflow.imaging.fingerprints import same_scans
+from prostaflow.scoring.twins import with_twins
 from prostaflow.steps import aggregate
-from prostaflow.store.code import code_differences
-from prostaflow.store.files import digest_file
-from prostaflow.store.records import Record
-from prostaflow.store.store import Store
 from prostaflow.study.cohorts import Case
-from prostaflow.study.jobs.report import has_report
 from prostaflow.study.study import Study
-from prostaflow.study.tickets import joined_digest
-from prostaflow.study.twins import with_twins
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ class Audit:
     def __init__(self, study: Study) -> None:
         self.study, self.store = study, Store(Path(study.store))
         self._digest = cache(digest_file)
-        final = {"aggregate": True, "paper": bool(study.settings.paper), "report": has_report(study)}
+        final = {"aggregate": True, "paper": bool(study.settings.paper), "report": study.has_report}
         jobs = [job for job, is_planned in final.items() if is_planned]
         self.chain = Chain.behind(jobs, study.paths)
         jobs += [need for receipt in self.chain.receipts.values() for need in receipt.needs]
@@ -51,7 +50,9 @@ class Audit:
         if not findings:  # the rest would only repeat them
             findings += [*map(Finding, self._patients()), *self._rebuilt_tables()]
         others = dict.fromkeys(words for record in self.records.values() for words in code_differences(record.request))
-        return findings + [Finding(f"made with {words}", is_fault=False) for words in others]
+        kept = Counter(code_name(record.request) for link, record in self.records.items() if link.entry.is_kept)
+        notes = [f"trainings kept from the code of {name}: {count}" for name, count in kept.items()]
+        return findings + [Finding(note, is_fault=False) for note in notes + [f"made with {words}" for words in others]]
 
     @cached_property
     def patient_of(self) -> dict[Case, int]:
@@ -104,7 +105,7 @@ class Audit:
     def _strays(self) -> Iterator[str]:
         """A file among the runs that no step made could be taken for a result."""
         made = {Path(path) for receipt in self.chain.receipts.values() for path in receipt.outputs}
-        for path in sorted(Path(self.study.paths.run("")).rglob("[!.]*")) if not self._unreadable else ():
+        for path in sorted(Path(self.study.paths.runs).rglob("[!.]*")) if not self._unreadable else ():
             if path.is_file() and path not in made:
                 yield f"{path} was not made by this study"
 
@@ -116,9 +117,7 @@ class Audit:
         (link,) = (link for link in self.chain.links if link.receipt.job == "aggregate")
         record = self.records[link]
         with TemporaryDirectory() as out:
-            aggregate.run(
-                {role: Path(path) for role, path in link.entry.inputs.items()}, record.request["settings"], Path(out)
-            )
+            aggregate.run(*aggregate.arguments(self.study), Path(out))
             for name, path in link.entry.outputs.items():
                 if digest_file(Path(out, name)) != record.outputs[name]:
                     is_same_code = not code_differences(record.request)

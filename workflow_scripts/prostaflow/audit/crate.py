@@ -4,14 +4,14 @@ import json
 from collections.abc import Iterator, Sequence
 from math import isclose, isnan, nan
 from pathlib import Path
-from typing import Any
 
 from prostaflow.audit.crate_claims import leaks, wrong_settings, wrong_splits
+from prostaflow.engine.files import digest_file
+from prostaflow.engine.typed import Json
 from prostaflow.errors import UserError
 from prostaflow.report.csv_files import read_csv
-from prostaflow.scoring.columns import METRICS, STATISTICS
-from prostaflow.scoring.summary import GROUP, Row, summarise
-from prostaflow.store.files import digest_file
+from prostaflow.scoring.columns import METRICS, STATISTICS, Row
+from prostaflow.scoring.summary import GROUP, summarise
 
 MANIFEST = "manifest-sha256.txt"
 # The export writes these itself, with pseudonyms or without paths.
@@ -30,7 +30,7 @@ def write_manifest(crate: Path) -> None:
     (crate / MANIFEST).write_text("".join(f"{digest}  {name}\n" for name, digest in _digests(crate).items()), "utf-8")
 
 
-def export_record(crate: Path) -> dict[str, Any]:
+def export_record(crate: Path) -> Json:
     outputs = {name: digest_file(crate / name) for name in _REWRITTEN}
     return {"job": "export", "request": {"step": "export", "inputs": {}}, "outputs": outputs}
 
@@ -62,7 +62,7 @@ def _contradictions(crate: Path, found: dict[str, str]) -> Iterator[str]:
     yield from _unrecorded(records, found)
 
 
-def _unrecorded(records: list[dict[str, Any]], found: dict[str, str]) -> Iterator[str]:
+def _unrecorded(records: list[Row], found: dict[str, str]) -> Iterator[str]:
     recorded = {*_UNRECORDED, *_REWRITTEN}
     for record in records:
         recorded.update(record["outputs"])

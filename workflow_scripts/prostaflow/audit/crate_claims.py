@@ -2,22 +2,23 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
+from prostaflow.engine.files import digest_json
+from prostaflow.engine.typed import Json
 from prostaflow.imaging.settings import FITTED_SETTINGS
-from prostaflow.learning.model_files import DESCRIPTION
-from prostaflow.scoring.summary import Row
-from prostaflow.store.files import digest_json
-from prostaflow.study.models import resolve_model
-from prostaflow.study.paths import GLAND_STAGE
+from prostaflow.imaging.tasks import GLAND, TASKS
+from prostaflow.learning.models import DESCRIPTION
+from prostaflow.methods.registry import resolve_method
+from prostaflow.scoring.columns import Row
+from prostaflow.study.runs import RunId, split_name
 
 _ROLES = {"train", "pretrain", "test", "unused", "excluded"}
 _DESCRIBED_GROUPS = ("preparation", "network", "training", "augmentation", "postprocessing")
 
 CaseName = tuple[str, str]
-Records = Sequence[Mapping[str, Any]]
+Records = Sequence[Json]
 
 
 def leaks(splits: Sequence[Row], cases: Sequence[Row]) -> Iterator[str]:
@@ -37,21 +38,23 @@ def leaks(splits: Sequence[Row], cases: Sequence[Row]) -> Iterator[str]:
 def wrong_splits(splits: Sequence[Row], cases: Sequence[Row], records: Records) -> Iterator[str]:
     listed, scored = defaultdict(set), defaultdict(set)
     for row in splits:
-        listed[f"{row['setup']}/fold{row['fold']}", row["role"]].add((row["cohort"], row["case"]))
+        listed[split_name(row["setup"], row["fold"]), row["role"]].add((row["cohort"], row["case"]))
     for row in cases:
-        scored[f"score/{row['model']}/{row['setup']}/fold{row['fold']}"].add((row["cohort"], row["case"]))
+        scored[RunId(row["model"], row["setup"], row["fold"]).job("score")].add((row["cohort"], row["case"]))
     jobs = {record["job"] for record in records}
     for record in records:
         job, step, inputs = record["job"], record["request"]["step"], record["request"]["inputs"]
-        rule, model, split = [*job.split("/", 2), "", ""][:3]
+        run = RunId.of_job(job)
+        split = run.split_name if run else ""
         if step == "score":
             read = _cases_among(inputs, "/mask.nii.gz")
             agrees = read == listed[split, "test"] == scored.pop(job, None)
         elif step == "train":
             read = _cases_among(inputs, "/target.npy")
-            if rule == "pretrain":
+            if run is None:  # a pre-training
                 agrees = all(read == _of_cohorts(listed[name, "pretrain"], read) for name, _ in list(listed))
-            elif f"train/{model}{GLAND_STAGE}/{split}" in jobs:  # only the cohorts with zones train a second network
+            elif not run.stage and run.at_stage(GLAND.name).job("train") in jobs:
+                # Only the cohorts with zones train a second network.
                 agrees = read == _of_cohorts(listed[split, "train"], read)
             else:
                 agrees = read == listed[split, "train"]
@@ -77,12 +80,11 @@ def wrong_settings(crate: Path, splits: Sequence[Row], records: Records) -> Iter
     yield from (f"settings.json: `{key}` is not what the study ran with" for key in dict.fromkeys(differing))
 
 
-def _wrong_design(settings: Mapping[str, Any], splits: Sequence[Row], records: Records) -> Iterator[str]:
+def _wrong_design(settings: Json, splits: Sequence[Row], records: Records) -> Iterator[str]:
     (aggregate,) = (record["request"]["settings"] for record in records if record["job"] == "aggregate")
     if aggregate["task"] != settings["task"]:
         yield "task"
-    runs = (record["job"].split("/") for record in records if record["job"].startswith(("train/", "score/")))
-    ran = {model.removesuffix(GLAND_STAGE) for _, model, *_ in runs}
+    ran = {run.model for record in records if (run := RunId.of_job(record["job"]))}
     if not settings["resolved_models"].keys() <= ran <= settings["models"].keys():
         yield "models"
     if {row["setup"] for row in splits} != settings["setups"].keys():
@@ -97,12 +99,11 @@ def _wrong_design(settings: Mapping[str, Any], splits: Sequence[Row], records: R
             yield "folds"
 
 
-def _wrong_models(crate: Path, settings: Mapping[str, Any]) -> Iterator[str]:
+def _wrong_models(crate: Path, settings: Json) -> Iterator[str]:
     for name, resolved in settings["resolved_models"].items():
         given = settings["models"][name]
         # Only what the study gave is compared, as another release may have other defaults.
-        model = resolve_model(name, given, settings["task"])
-        now = model.flat_settings() if model else {}
+        now = resolve_method(name, given, TASKS[settings["task"]]).networks[-1].flat_settings()
         then = {key: value for group in resolved.values() if isinstance(group, dict) for key, value in group.items()}
         if any(digest_json(now.get(key)) != digest_json(then.get(key)) for key in given if key in now):
             yield f"models.{name}"
@@ -114,7 +115,7 @@ def _wrong_models(crate: Path, settings: Mapping[str, Any]) -> Iterator[str]:
                 yield f"models.{name}"
 
 
-def _describes(description: Mapping[str, Any], resolved: Mapping[str, Any]) -> bool:
+def _describes(description: Json, resolved: Json) -> bool:
     fitted = FITTED_SETTINGS if resolved["preparation"]["fit_to_cohort"] else ()
     return (
         description["recipe"] == resolved["recipe_name"]

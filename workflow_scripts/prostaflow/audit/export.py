@@ -4,18 +4,19 @@ import shutil
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 from rocrate.rocrate import ROCrate
 
 from prostaflow.audit.checks import Audit
 from prostaflow.audit.crate import MANIFEST, export_record, write_manifest
 from prostaflow.audit.pseudonyms import Pseudonyms
+from prostaflow.engine.files import rename, unique_sibling, write_json
+from prostaflow.engine.typed import Json, to_json
 from prostaflow.errors import UserError
+from prostaflow.learning.models import Model
 from prostaflow.report.csv_files import read_csv, write_csv
 from prostaflow.scoring.columns import METRICS
-from prostaflow.store.files import rename, unique_sibling, write_json
-from prostaflow.study.paths import STATISTICS_TABLES, paper_table_files
+from prostaflow.study.paths import STATISTICS_TABLES
 from prostaflow.study.study import Study
 
 # Only these steps' settings are sure to hold no id, path or UID. The others' follow from settings.json and splits.csv.
@@ -45,7 +46,7 @@ def export(audit: Audit, crate: Path) -> None:
         shutil.rmtree(draft, ignore_errors=True)
 
 
-def _settings(study: Study) -> dict[str, Any]:
+def _settings(study: Study) -> Json:
     """Without what may name a person or a place: paths, `where`, `exclude` and `holdout`, which splits.csv shows."""
     cohort_keys = {"layout", "scanner", "patients", "labels", "channel", "mask_grid", "reverse_masks", "stands_for"}
     given = study.settings
@@ -53,11 +54,17 @@ def _settings(study: Study) -> dict[str, Any]:
     return given.model_dump(include=study_keys) | {
         "cohorts": {name: cohort.settings.model_dump(include=cohort_keys) for name, cohort in study.cohorts.items()},
         "setups": {name: setup.model_dump(include={"train", "test", "split"}) for name, setup in given.setups.items()},
-        "resolved_models": {name: asdict(model) for name, model in study.networks.items()},
+        "resolved_models": {
+            name: _resolved(*each.networks[::-1]) for name, each in study.methods.items() if each.networks
+        },
     }
 
 
-def _records(audit: Audit, names: Pseudonyms) -> Iterator[dict[str, Any]]:
+def _resolved(last: Model, gland_stage: Model | None = None) -> Json:
+    return {**to_json(last), "task": last.task.name, "gland_stage": _resolved(gland_stage) if gland_stage else None}
+
+
+def _records(audit: Audit, names: Pseudonyms) -> Iterator[Json]:
     entries = []
     for link, record in audit.records.items():
         request = record.request
@@ -85,12 +92,11 @@ def _write_results(audit: Audit, names: Pseudonyms, crate: Path) -> None:
         rows = [names.row(row) for row in read_csv(Path(source), number_columns)]
         # The order of the rows would give away the order of the ids.
         write_csv(crate / names.path(source), sorted(rows, key=lambda row: row["case"]), decimals=4)
-    copied = [
-        paths.table(name) for name in ("summary.csv", "summary.md", *paper_table_files(audit.study.settings.paper))
-    ]
+    copied = [paths.table("summary.csv"), paths.table("summary.md")]
     copied += map(paths.table, STATISTICS_TABLES) if "report" in audit.chain.receipts else []
     for job, receipt in audit.chain.receipts.items():
         copied += receipt.outputs if job.startswith(("train/", "pretrain/")) else []
+        copied += [path for path in receipt.outputs if path.startswith(paths.table(""))] if job == "paper" else []
     for source in copied:
         (crate / names.path(source)).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source, crate / names.path(source))

@@ -3,25 +3,24 @@
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from prostaflow.audit.chain import Chain, Link
+from prostaflow.engine.chain import Chain, Link
 from prostaflow.report.csv_files import read_csv
 from prostaflow.scoring.columns import case_key
 from prostaflow.study.cohorts import Case
-from prostaflow.study.paths import GLAND_STAGE
+from prostaflow.study.runs import RunId
 from prostaflow.study.study import Study
 
 
 def leaks(study: Study, chain: Chain, patient_of: Mapping[Case, int]) -> Iterator[str]:
     """Judged from the files that each training and scoring really read, not from splits.csv."""
-    by_image = {study.paths.converted(case.cohort, case.id, "image.nii.gz"): case for case in study.cases}
+    by_image = {study.image(case): case for case in study.cases}
     converted = {
         link: by_image.get(link.entry.outputs.get("image.nii.gz", "")) for link in chain.links if _converts(link)
     }
     untested = {split.name for split in study.splits if not split.test}
     for job, receipt in chain.receipts.items():
-        if not job.startswith("train/"):
+        if not (run := RunId.of_job(job)) or job != run.job("train"):
             continue
-        run = job.removeprefix("train/")
         sources = chain.upstream(link for link in chain.links if link.receipt is receipt)
         learned = {converted[link] for link in sources if link in converted}
         raw = [
@@ -32,18 +31,18 @@ def leaks(study: Study, chain: Chain, patient_of: Mapping[Case, int]) -> Iterato
             if not chain.maker(path)
         ]
         if raw or None in learned or not learned:
-            yield f"{run} learned from {raw[0] if raw else 'files'} that cannot be traced to the study's cases"
-        if run.partition("/")[2] in untested:
+            yield f"{run.name} learned from {raw[0] if raw else 'files'} that cannot be traced to the study's cases"
+        if run.split_name in untested:
             continue
-        scoring = chain.receipts.get(f"score/{run.replace(GLAND_STAGE, '')}")
+        scoring = chain.receipts.get(run.whole.job("score"))
         roles = scoring.entries[0].inputs.items() if scoring else {}.items()
         references = (chain.maker(path) for role, path in roles if role.startswith("reference/"))
         tested = {link and converted.get(link) for link in references}
         if None in tested or not tested:
-            yield f"{run} is scored on files that cannot be traced to the study's cases"
+            yield f"{run.name} is scored on files that cannot be traced to the study's cases"
         patients = {patient_of[case]: case for case in tested if case}
         pairs = ((case, patients[patient_of[case]]) for case in learned if case and patient_of[case] in patients)
-        yield from sorted(f"{run} learned from {a} and is tested on {b}: one patient" for a, b in pairs)
+        yield from sorted(f"{run.name} learned from {a} and is tested on {b}: one patient" for a, b in pairs)
 
 
 def _converts(link: Link) -> bool:

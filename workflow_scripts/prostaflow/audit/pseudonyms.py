@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
 from prostaflow.errors import UserError
-from prostaflow.scoring.columns import IDENTITY, METRICS
+from prostaflow.scoring.columns import IDENTITY, METRICS, Row
 from prostaflow.study.cohorts import Case
 from prostaflow.study.paths import case_folder
 from prostaflow.study.study import Study
@@ -41,7 +41,7 @@ class Pseudonyms:
         self._raw_files = _shuffled_names("raw", [path for case in cases for path in case.files.values()])
         self._folders = {(cohort, case_folder(case)): name for (cohort, case), name in self._cases.items()}
 
-    def row(self, row: dict[str, Any]) -> dict[str, Any]:
+    def row(self, row: Row) -> Row:
         """A row of splits.csv or cases.csv. A user's reason for excluding a case may name the patient."""
         case = row["cohort"], row["case"]
         if unknown := sorted(row.keys() - _HARMLESS_COLUMNS):

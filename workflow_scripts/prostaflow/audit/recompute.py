@@ -10,33 +10,31 @@ from math import isnan
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from prostaflow.audit.chain import Chain, describe_hardware
 from prostaflow.audit.checks import Audit, Finding
+from prostaflow.engine.chain import Chain, describe_hardware
+from prostaflow.engine.code import code_differences
+from prostaflow.engine.files import write_json
+from prostaflow.engine.receipts import Receipt
+from prostaflow.engine.records import Record, Records
+from prostaflow.engine.tickets import Job, Ticket, Unit
 from prostaflow.errors import UserError
+from prostaflow.pipeline.jobs import plan_jobs
 from prostaflow.report.csv_files import read_csv
 from prostaflow.scoring.columns import HEADLINE_METRICS
-from prostaflow.store.code import code_differences
-from prostaflow.store.files import write_json
-from prostaflow.store.records import Record, Records
-from prostaflow.study.jobs.runs import study_runs
-from prostaflow.study.jobs.workflow import plan_jobs
-from prostaflow.study.paths import FINAL_JOBS, GLAND_STAGE, ResultPaths
-from prostaflow.study.receipts import Receipt
-from prostaflow.study.tickets import Job, Ticket, Unit
+from prostaflow.study.paths import ResultPaths
+from prostaflow.study.runs import RunId
 
 
 def choose_jobs(audit: Audit, pattern: str) -> set[str]:
     """A pattern may name a rule (train), a run (MODEL/SETUP/foldK), a model, or both (train/MODEL/*)."""
-    names = [job.name for job in plan_jobs(audit.study)]
-    globs = (pattern.rstrip("/"), f"{pattern.rstrip('/')}/*")
-    chosen = {
-        name
-        for name in names
-        for text in (name, name.partition("/")[2], name.partition("/")[2].replace(GLAND_STAGE, ""))
-        if any(fnmatchcase(text, glob) for glob in globs)
-    }
+    globs, chosen = (pattern.rstrip("/"), f"{pattern.rstrip('/')}/*"), set()
+    for job in plan_jobs(audit.study):
+        run = RunId.of_job(job.name)
+        spellings = (job.name, job.name.partition("/")[2], run.whole.name if run else job.name)
+        if any(fnmatchcase(text, glob) for text in spellings for glob in globs):
+            chosen.add(job.name)
     if not chosen:
-        example = next((run.name for run in study_runs(audit.study)), "convert")
+        example = next(iter(audit.study.runs)).name
         raise UserError(f"--recompute: no step matches {pattern!r}. Try `score`, `{example}` or `'*'`.")
     return chosen
 
@@ -46,7 +44,7 @@ def recompute(audit: Audit, chosen: set[str]) -> Iterator[Finding]:
     with TemporaryDirectory(prefix="prostaflow-audit-") as scratch:
         rerun = _Rerun(audit, scratch)
         for job in plan_jobs(audit.study):
-            follows = job.name not in FINAL_JOBS and rerun.reads_something_new(job)
+            follows = not job.is_final and rerun.reads_something_new(job)
             if job.name in chosen or follows:
                 yield rerun.compare(job)
 
@@ -89,12 +87,12 @@ class _Rerun:
                 inputs={role: self._moved(path) if path in self._new else path for role, path in unit.inputs.items()},
                 outputs={name: self._moved(path) for name, path in unit.outputs.items()},
             )
-            for unit in map(Unit.sifted, job.units)
+            for unit in map(Unit.without_excluded, job.units)
         ]
         store, ticket = self._moved("store"), Path(self._moved("ticket.json"))
         write_json(ticket, Ticket.issue(replace(job, units=units), self._paths, store).as_json())
         # Its own process, as two frameworks never share one.
-        command = [sys.executable, "-P", "-m", "prostaflow.steps", "run", str(ticket), str(threads)]
+        command = [sys.executable, "-P", "-m", "prostaflow.engine", "run", str(ticket), str(threads)]
         subprocess.run(command, env=os.environ | {"OMP_NUM_THREADS": str(threads)}, stdout=sys.stderr, check=False)
         if (receipt := Receipt.read(Path(self._paths.receipt(job.name)))) is None:
             raise UserError(f"{job.name} could not be recomputed, for the reason above.")

@@ -1,28 +1,26 @@
 """How far each run has come, and why a stale one is stale."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
-from typing import Any
 
+from prostaflow.engine.code import FIRST_RELEASE, code_differences, code_name
+from prostaflow.engine.files import digest_json
+from prostaflow.engine.sources import joined_digest
+from prostaflow.engine.staleness import NOT_RUN, REPLANNED, Results
+from prostaflow.engine.tickets import Job
+from prostaflow.engine.typed import Json
 from prostaflow.errors import UserError
+from prostaflow.pipeline.jobs import jobs_by_run, plan_jobs
+from prostaflow.pipeline.kept_trainings import KeptTrainings
 from prostaflow.report.tables import Table
-from prostaflow.store.code import code_differences
-from prostaflow.store.files import digest_json
-from prostaflow.store.store import Store
-from prostaflow.study.jobs.runs import study_runs
-from prostaflow.study.jobs.workflow import plan_jobs
-from prostaflow.study.paths import FINAL_JOBS
-from prostaflow.study.staleness import NOT_RUN, REPLANNED, Results
 from prostaflow.study.study import Study
-from prostaflow.study.tickets import Job, digest_source
 
 
 def status(study: Study) -> Table:
     survey = _Survey(study)
     rows = [[f"pre-training of {name}", *survey.state([f"pretrain/{name}"])] for name in study.pretraining]
-    rows += [[run.name, *survey.state(run.job_names)] for run in study_runs(study)]
-    rows.append(["tables", *survey.state(list(FINAL_JOBS))])
+    rows += [[run.name, *survey.state(names)] for run, names in jobs_by_run(survey.jobs).items()]
+    rows.append(["tables", *survey.state([name for name, job in survey.jobs.items() if job.is_final])])
     return Table(
         ["Run", "State", "Why"],
         rows,
@@ -33,8 +31,9 @@ def status(study: Study) -> Table:
 
 class _Survey:
     def __init__(self, study: Study) -> None:
-        self._results, self.store = Results(study.paths, study.store), Store(Path(study.store))
-        self.jobs = {job.name: job for job in plan_jobs(study)}
+        self._results = Results(study.paths, study.store)
+        self.store = self._results.store
+        self.jobs = {job.name: job for job in KeptTrainings(self._results).applied(plan_jobs(study))}
         self._own = {name: self._results.why_stale(name, job.digest()) for name, job in self.jobs.items()}
         # The earliest cause: jobs come after those that they need.
         self._cause: dict[str, str | None] = {}
@@ -47,7 +46,6 @@ class _Survey:
 
     def state(self, names: list[str]) -> tuple[str, str]:
         """Of jobs that follow one another."""
-        names = [name for name in names if name in self.jobs]
         ran = [name for name in names if self._own[name] != NOT_RUN]
         if ran and (cause := self._cause[ran[-1]]):
             return "stale", cause
@@ -60,7 +58,9 @@ class _Survey:
 
     def _progress(self, job: Job) -> str | None:
         with suppress(FileNotFoundError, UserError):
-            key = digest_json(job.units[0].sifted().request(lambda path: digest_source(path, self._results.digest)))
+            key = digest_json(
+                job.units[0].without_excluded().request(lambda path: joined_digest(self._results.digests_read(path)))
+            )
             if reason := self.store.failure(key):
                 return f"failed: {reason}"
             if self.store.checkpoint_path(key).exists():
@@ -73,18 +73,17 @@ class _Survey:
             return f"{job.name}: its cases changed"
         for unit, entry in zip(job.units, receipt.entries, strict=True):
             if record := self.store.records.read(entry.key, entry.generation):
-                changes = [
-                    *_changed_settings(record.request["settings"], unit.settings),
-                    *code_differences(record.request),
-                ]
+                changes = code_differences(record.request)
+                if code_name(record.request) != FIRST_RELEASE:  # which spelt its settings in another way
+                    changes = [*_changed_settings(record.request["settings"], unit.settings), *changes]
                 if changes:
                     return f"{job.name}: {'; '.join(changes)}"
-            if not unit.sieve and entry.inputs.keys() != unit.inputs.keys():
+            if not unit.exclusion and entry.inputs.keys() != unit.inputs.keys():
                 return f"{job.name}: its cases changed"
         return None
 
 
-def _changed_settings(then: Mapping[str, Any], now: Mapping[str, Any]) -> Iterator[str]:
+def _changed_settings(then: Json, now: Json) -> Iterator[str]:
     for name, value in now.items():
         old = then.get(name)
         if isinstance(value, dict) and isinstance(old, dict):

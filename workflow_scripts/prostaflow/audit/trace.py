@@ -5,12 +5,13 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from prostaflow.audit.chain import Chain, Link, describe_hardware
+from prostaflow.engine.chain import Chain, Link, describe_hardware
+from prostaflow.engine.code import code_name
+from prostaflow.engine.files import digest_file, digest_json
+from prostaflow.engine.receipts import Receipt
+from prostaflow.engine.records import Records
+from prostaflow.engine.sources import joined_digest
 from prostaflow.errors import UserError
-from prostaflow.store.files import digest_file, digest_json
-from prostaflow.store.records import Records
-from prostaflow.study.receipts import Receipt
-from prostaflow.study.tickets import joined_digest
 
 _SHORT = 12
 _MAX_SETTING_CHARACTERS = 600
@@ -61,7 +62,7 @@ class _Tracer:
             text = json.dumps(value, ensure_ascii=False)
             yield f"  setting   {name}: {text if len(text) <= _MAX_SETTING_CHARACTERS else '(see the record)'}"
         modules = ", ".join(name.removeprefix("prostaflow.") for name in request["modules"])
-        yield f"  code      {digest_json(request['modules'])[:_SHORT]}: {modules}"
+        yield f"  code      {code_name(request)}: {modules}"
         yield f"  versions  {', '.join(f'{name} {version}' for name, version in request['versions'].items())}"
 
     def _file(self, link: Link, path: str) -> str:

@@ -6,9 +6,9 @@ from pathlib import Path
 from prostaflow.audit.checks import Audit, Finding
 from prostaflow.audit.crate import MANIFEST, verify
 from prostaflow.audit.recompute import choose_jobs, recompute
+from prostaflow.engine.files import digest_file
 from prostaflow.errors import UserError
-from prostaflow.store.files import digest_file
-from prostaflow.study.study import load_study
+from prostaflow.pipeline.loading import load_study
 
 
 def audit_study(study_file: Path, pattern: str | None = None) -> Audit:

@@ -4,18 +4,19 @@ import sys
 from pathlib import Path
 
 from prostaflow.checking.problems import COLUMNS, STOP, describe, problem
+from prostaflow.engine.keeping import Keeper
+from prostaflow.engine.runner import try_units
+from prostaflow.engine.staleness import Results
+from prostaflow.engine.store import Store
+from prostaflow.engine.tickets import Job, Ticket
 from prostaflow.errors import UserError
+from prostaflow.pipeline.loading import load_data
 from prostaflow.report.csv_files import read_csv, write_csv
 from prostaflow.report.tables import Table
-from prostaflow.steps.runner import try_units
-from prostaflow.store.store import Store
+from prostaflow.steps import check, convert, phantoms, split
 from prostaflow.study.cohorts import Case
-from prostaflow.study.jobs.data import check_job, convert_job, phantoms_job, split_job
-from prostaflow.study.keeping import Keeper
 from prostaflow.study.ownership import claim_results
-from prostaflow.study.staleness import Results
-from prostaflow.study.study import StudyData, load_data, split_study
-from prostaflow.study.tickets import Job, Ticket
+from prostaflow.study.study import StudyData, split_study
 
 
 def check_study(study_file: Path, threads: int) -> None:
@@ -24,7 +25,7 @@ def check_study(study_file: Path, threads: int) -> None:
     cases, problems = _convert(data, threads)
     listed = Path(data.paths.checked("problems.csv"))
     if cases:
-        _run(data, check_job(data, cases), threads)
+        _run(data, check.job(data, cases), threads)
         problems += read_csv(listed)
         print(_sizes(data).markdown(), end="")
     _write_problems(data, problems)
@@ -36,7 +37,7 @@ def check_study(study_file: Path, threads: int) -> None:
             f"{stops} of {len(problems)} problems stop the study. Fix each, "
             "or list its case with a reason under the cohort's `exclude`, as in exclude: {case07: no mask}."
         )
-    _run(data, split_job(split_study(data)), threads)
+    _run(data, split.job(split_study(data)), threads)
     print(f"Nothing stops the study: {len(cases)} cases are ready, with {len(problems)} things to look at.")
 
 
@@ -46,9 +47,9 @@ def _convert(data: StudyData, threads: int) -> tuple[list[Case], list[dict[str, 
     for name, cohort in data.cohorts.items():
         print(f"Checking {len(cohort.cases) + len(cohort.refused):,} cases of {name}", file=sys.stderr, flush=True)
         if cohort.is_synthetic:
-            _run(data, phantoms_job(data, cohort), threads)
+            _run(data, phantoms.job(data, cohort), threads)
         problems += [problem(STOP, name, case, why) for case, why in cohort.refused]
-        refusals = _try(data, convert_job(data, cohort), threads)
+        refusals = _try(data, convert.job(data, cohort), threads)
         for case, refusal in zip(cohort.cases, refusals, strict=True):
             if refusal:
                 problems.append(problem(STOP, name, case.id, refusal))

@@ -59,11 +59,17 @@ def check(
 
 
 @app.command(context_settings=_SNAKEMAKE_OPTIONS)
-def run(context: typer.Context, study: StudyFile) -> None:
+def run(
+    context: typer.Context,
+    study: StudyFile,
+    keep_trained: Annotated[
+        bool, typer.Option("--keep-trained", help="Keep models that older code or libraries trained.")
+    ] = False,
+) -> None:
     """Run a study. Results go to results/ in the working folder. Targets and options after STUDY go to Snakemake."""
     from prostaflow.cli.workflow import run_snakemake
 
-    run_snakemake(study, context.args)
+    run_snakemake(study, context.args, keep_trained)
 
 
 @app.command(context_settings=_SNAKEMAKE_OPTIONS)
@@ -89,7 +95,7 @@ def doctor(context: typer.Context) -> None:
 @app.command()
 def install(backend: Annotated[str, typer.Argument(help="tensorflow or jax")]) -> None:
     """Install a framework with its CUDA libraries, apart from PyTorch's. Its jobs then run there."""
-    from prostaflow.cluster import frameworks
+    from prostaflow.engine.cluster import frameworks
 
     print(f"Jobs that need {backend} now run in {frameworks.install(backend)}. Try it with `prostaflow doctor`.")
 
@@ -98,8 +104,8 @@ def install(backend: Annotated[str, typer.Argument(help="tensorflow or jax")]) -
 def status(study: StudyFile) -> None:
     """Show each run as done, stale, partial or missing, and the store's size."""
     from prostaflow.audit import status as survey
+    from prostaflow.pipeline.loading import load_study
     from prostaflow.study.ownership import require_own_results
-    from prostaflow.study.study import load_study
 
     loaded = load_study(study)
     require_own_results(study, loaded.paths)

@@ -7,13 +7,14 @@ from itertools import zip_longest
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from prostaflow.engine.files import digest_file
+from prostaflow.engine.sources import digest_parts, joined_digest
 from prostaflow.errors import UserError
-from prostaflow.imaging.sources import is_volume_file
+from prostaflow.imaging.formats.names import is_volume_file
 from prostaflow.predicting import Predictor, Segmentation
-from prostaflow.predicting.batch_folder import MASK, PICTURE, SEG, BatchFolder, Row, free_names, locked, shown
+from prostaflow.predicting.batch_folder import MASK, PICTURE, SEG, BatchFolder, free_names, locked, shown
 from prostaflow.predicting.segmentation import RESEARCH_ONLY
-from prostaflow.store.files import digest_file
-from prostaflow.study.tickets import digest_source
+from prostaflow.scoring.columns import Row
 
 
 def predict_scans(
@@ -53,7 +54,7 @@ def predict_scans(
 
 def _digest_if_readable(scan: Path) -> str | None:
     try:
-        return digest_source(str(scan), digest_file)
+        return joined_digest(digest_parts(str(scan), digest_file))
     except (UserError, OSError):
         return None
 

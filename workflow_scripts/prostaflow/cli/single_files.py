@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
+from prostaflow.engine.files import replacing
 from prostaflow.errors import UserError
+from prostaflow.imaging.formats.names import NIFTI_SUFFIXES
+from prostaflow.imaging.formats.nifti import write_nifti
 from prostaflow.imaging.mask_files import read_labels, read_mask
-from prostaflow.imaging.nifti import write_nifti
 from prostaflow.imaging.reading import read_volume
-from prostaflow.imaging.sources import NIFTI_SUFFIXES
 from prostaflow.imaging.volume import Volume
 from prostaflow.scoring.columns import HEADLINE_METRICS
-from prostaflow.store.files import replacing
 
 
 def convert_scan(source: Path, out: Path, series: str | None, channel: int | None) -> Volume:

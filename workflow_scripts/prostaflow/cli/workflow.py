@@ -8,14 +8,15 @@ from typing import NoReturn
 from platformdirs import site_config_path, user_config_path
 
 from prostaflow.cli.installation import WORKFLOW
+from prostaflow.engine.paths import KEEP_TRAINED
+from prostaflow.engine.sources import require_utf8
 from prostaflow.errors import UserError
-from prostaflow.imaging.sources import require_utf8
 from prostaflow.study.yaml_text import read_yaml
 
 _CORE_OPTIONS = ("-c", "--cores", "-j", "--jobs", "--profile", "-e", "--executor")
 
 
-def run_snakemake(study: Path, arguments: list[str]) -> NoReturn:
+def run_snakemake(study: Path, arguments: list[str], keep_trained: bool = False) -> NoReturn:
     for path in (Path.cwd(), study):
         require_utf8(path)
     try:
@@ -23,6 +24,8 @@ def run_snakemake(study: Path, arguments: list[str]) -> NoReturn:
     except UserError as error:
         raise UserError(f"{study}: {error}") from error
     ours = ["--configfile", str(study.absolute()), "--snakefile", str(WORKFLOW / "Snakefile")]
+    if keep_trained:
+        os.environ[KEEP_TRAINED] = "1"
     os.execv(sys.executable, snakemake_command(ours, arguments))
 
 
@@ -35,15 +38,16 @@ def snakemake_command(ours: list[str], arguments: list[str]) -> list[str]:
 
 def rerun(study_file: Path, run: str, arguments: list[str]) -> NoReturn:
     """Force one run's trainings. The tables follow if the study has them; else only that run is built."""
-    from prostaflow.study.jobs.runs import study_runs
-    from prostaflow.study.study import load_study
+    from prostaflow.pipeline.jobs import jobs_by_run, plan_jobs
+    from prostaflow.pipeline.loading import load_study
     from prostaflow.study.validation import suggest
 
     study = load_study(study_file)
-    name, runs = run.strip("/").removeprefix(study.paths.run("")), {each.name: each for each in study_runs(study)}
+    name = run.strip("/").removeprefix(f"{study.paths.runs}/")
+    runs = {each.name: jobs for each, jobs in jobs_by_run(job.name for job in plan_jobs(study)).items()}
     if name not in runs:
         raise UserError(f"{study_file} has no run `{name}`. {suggest(name, runs)}")
-    jobs = runs[name].job_names
+    jobs = runs[name]
     forced = [job for job in jobs if job.startswith("train/")] or jobs[:1]
     target = "all" if os.path.exists(study.paths.receipt("aggregate")) else study.paths.receipt(jobs[-1])
     run_snakemake(study_file, [target, *arguments, "--forcerun", *map(study.paths.receipt, forced)])

@@ -1,16 +1,18 @@
-"""The command of the doctor's rule: `ORDER FINDING`. A problem is a finding too, so it fails only by crashing."""
+"""The command of the doctor's rule: `BACKEND ORDER FINDING`. A problem is a finding too, so only a crash fails it."""
 
 import sys
 from pathlib import Path
 
-from prostaflow.cluster.frameworks import move_into_environment
-from prostaflow.cluster.gpus import take_gpu
-from prostaflow.store.files import read_json, write_json
+from prostaflow.allocator import keep_freed_memory
+from prostaflow.doctor.trials import examine
+from prostaflow.engine.cluster.frameworks import move_into_environment
+from prostaflow.engine.cluster.gpus import take_gpu
+from prostaflow.engine.files import read_json, write_json
+from prostaflow.engine.typed import from_json, to_json
+from prostaflow.learning.models import Description
 
-order = read_json(Path(sys.argv[1]))
-move_into_environment(order["backend"])
+backend, order, finding = sys.argv[1:]
+move_into_environment(backend)
+keep_freed_memory()
 take_gpu(wants_gpu=True)
-
-from prostaflow.doctor.trials import examine  # noqa: E402  # only in the backend's environment
-
-write_json(Path(sys.argv[2]), examine(order))
+write_json(Path(finding), to_json(examine(from_json(dict[str, Description], read_json(Path(order))))))

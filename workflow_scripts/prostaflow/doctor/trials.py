@@ -3,46 +3,62 @@
 import os
 import socket
 import time
+from dataclasses import dataclass, field
 from math import isfinite
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import numpy as np
 from safetensors.numpy import save_file
 
-from prostaflow.cluster.gpus import CLUSTER_GPUS
+from prostaflow.engine.cluster.gpus import CLUSTER_GPUS
 from prostaflow.errors import UserError
+from prostaflow.learning.costs import step_name
 from prostaflow.learning.devices import Device
-from prostaflow.steps.train import set_up
+from prostaflow.learning.models import Description
+from prostaflow.steps import train
 
-_SLICES = 16
+_SLICES, _HINT_CHANNELS = 16, 2
 _WARM_UP_STEPS, _MOST_STEPS, _ENOUGH_S = 2, 256, 3
 
 
-def examine(order: dict[str, Any]) -> dict[str, Any]:
-    """`order` has the backend's trials by their steps' names."""
-    finding: dict[str, Any] = {"host": socket.gethostname(), "steps": {}, "problem": None}
-    finding["on_cluster"] = CLUSTER_GPUS in os.environ
-    for name, trial in order["trials"].items():
+@dataclass
+class Finding:
+    problem: str | None = None
+    host: str = ""
+    is_on_cluster: bool = False
+    device: str = ""
+    precision: str = ""
+    seconds: dict[str, float] = field(default_factory=dict)
+    """For one training step, by its name."""
+
+
+def examine(trials: dict[str, Description]) -> Finding:
+    """`trials` are one backend's, by their labels."""
+    finding = Finding(host=socket.gethostname(), is_on_cluster=CLUSTER_GPUS in os.environ)
+    for label, model in trials.items():
         try:
-            device, seconds = _timed(trial)
-        except UserError as error:
-            return finding | {"problem": str(error)}
-        except ModuleNotFoundError as error:
-            return finding | {"problem": f"{error.name} is not installed. Run `prostaflow install {order['backend']}`."}
+            device, finding.seconds[step_name(model)] = _timed(label, model)
         except Exception as error:  # each framework has its own, such as for a GPU's full memory
-            first_line = str(error).strip().partition("\n")[0]
-            advice = "If memory ran out, lower its `batch_size`, `size` or `width`."
-            return finding | {"problem": f"{trial['label']} failed with {type(error).__name__}: {first_line} {advice}"}
-        finding["steps"][name] = {"seconds": seconds, "side_px": trial["side_px"]}
-        finding |= {"device": device.name, "precision": device.precision, "problem": device.unused_gpu}
+            finding.problem = _explained(error, label, model.network.backend)
+            break
+        finding.device, finding.precision, finding.problem = device.name, device.precision, device.unused_gpu
     return finding
 
 
-def _timed(trial: dict[str, Any]) -> tuple[Device, float]:
+def _explained(error: Exception, label: str, backend: str) -> str:
+    if isinstance(error, UserError):
+        return str(error)
+    if isinstance(error, ModuleNotFoundError):
+        return f"{error.name} is not installed. Run `prostaflow install {backend}`."
+    first_line = str(error).strip().partition("\n")[0]
+    advice = "If memory ran out, lower its `batch_size`, `size` or `width`."
+    return f"{label} failed with {type(error).__name__}: {first_line} {advice}"
+
+
+def _timed(label: str, model: Description) -> tuple[Device, float]:
     with TemporaryDirectory() as folder:
-        engine, batches, schedule = set_up(_random_case(trial, Path(folder)), trial["settings"])
+        engine, batches, schedule = train.set_up(_random_case(model, Path(folder)), model)
     engine.start_training(schedule.training)
 
     def seconds_for(count: int) -> float:
@@ -51,7 +67,7 @@ def _timed(trial: dict[str, Any]) -> tuple[Device, float]:
             batch = batches.make(schedule.slices(step), schedule.augmentation_random(step))
             loss = engine.step(*batch, schedule.learning_rate(0))
         if not isfinite(float(loss)):  # reading it waits for the device
-            raise UserError(f"{trial['label']}'s loss is not a number here. Try `precision: float32`.")
+            raise UserError(f"{label}'s loss is not a number here. Try `precision: float32`.")
         return time.monotonic() - started
 
     seconds_for(_WARM_UP_STEPS)
@@ -61,9 +77,14 @@ def _timed(trial: dict[str, Any]) -> tuple[Device, float]:
     return engine.device, seconds / count
 
 
-def _random_case(trial: dict[str, Any], folder: Path) -> dict[str, Path]:
-    random, shape = np.random.default_rng(0), (_SLICES, trial["size_px"], trial["size_px"])
-    arrays = {name: random.random((*shape, count)).astype(np.float16) for name, count in trial["channels"].items()}
+def _random_case(model: Description, folder: Path) -> train.Inputs:
+    random, preparation = np.random.default_rng(0), model.preparation
+    shape = _SLICES, preparation.size, preparation.size
+    channels = {
+        "image": 0 if preparation.gland_use == "only" else 1 + 2 * preparation.neighbours,
+        "hints": _HINT_CHANNELS if preparation.gland_is_input else 0,
+    }
+    arrays = {name: random.random((*shape, count)).astype(np.float16) for name, count in channels.items()}
     save_file(arrays | {"repeats": np.ones(_SLICES, np.int32)}, folder / "inputs.safetensors")
     np.save(folder / "target.npy", np.stack([random.random(shape) < 0.3, np.ones(shape)], axis=-1).astype(np.float16))
-    return {"inputs/0": folder / "inputs.safetensors", "target/0": folder / "target.npy"}
+    return train.Inputs([str(folder / "inputs.safetensors")], [str(folder / "target.npy")])

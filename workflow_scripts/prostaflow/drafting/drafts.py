@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from prostaflow.checking.mask_facts import zone_layout
-from prostaflow.checking.problems import is_swapped
+from prostaflow.checking.measurements import zone_layout
 from prostaflow.drafting.pairing import Pair, pair_up
 from prostaflow.drafting.survey import Found, survey
+from prostaflow.engine.sources import require_utf8
 from prostaflow.errors import UserError
+from prostaflow.imaging.formats.names import stem
 from prostaflow.imaging.labels import region_named
 from prostaflow.imaging.mask_files import read_labels
-from prostaflow.imaging.sources import require_utf8, stem
 from prostaflow.report.csv_files import write_csv
 from prostaflow.study.cohorts import natural_order
 
@@ -158,7 +158,7 @@ def _guess_labels(pairs: Sequence[Pair]) -> tuple[dict[str, list[Any]], str]:
     for mask in both:
         upright = read_labels(mask.path).in_lps_order()
         votes.append(
-            is_swapped(zone_layout(upright.voxels == numbers[0], upright.voxels == numbers[1], upright.spacing_mm))
+            zone_layout(upright.voxels == numbers[0], upright.voxels == numbers[1], upright.spacing_mm).is_swapped
         )
     pz, cg = numbers[::-1] if np.mean(votes) > 0.5 else numbers
     return {"pz": [pz], "cg": [cg]}, f"{pz} is taken for PZ, as it lies behind and around {cg}"

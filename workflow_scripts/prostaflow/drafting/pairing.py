@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from prostaflow.drafting.survey import Found
+from prostaflow.imaging.formats.names import stem
 from prostaflow.imaging.labels import region_named
-from prostaflow.imaging.sources import stem
 from prostaflow.imaging.volume import TOLERANCE_MM
 
 
@@ -56,7 +56,7 @@ def pair_up(found: Sequence[Found], root: Path) -> tuple[list[Pair], list[Found]
 
 
 def _words(path: Path) -> set[str]:
-    """Numbers lose their leading zeros, so that 7 and 007 are alike."""
+    """Numbers lose their leading zeros, so that 7 and 007 are equal."""
     text = "/".join([*path.parts[:-1], stem(path)]).lower()
     return {word.lstrip("0") or "0" for word in re.findall(r"t[12]w?|\d+|[^\W\d_]+", text)}
 

@@ -9,13 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
+from prostaflow.engine.sources import files_below
 from prostaflow.errors import UserError
-from prostaflow.imaging.dicom import stack_series
-from prostaflow.imaging.dicom_files import identifiers, read_header, without
-from prostaflow.imaging.dicom_frames import DicomFile
-from prostaflow.imaging.dicom_series import Series, image_series, is_drawing
+from prostaflow.imaging.formats.dicom import stack_series
+from prostaflow.imaging.formats.dicom_files import identifiers, read_header, without, without_value_warnings
+from prostaflow.imaging.formats.dicom_frames import DicomFile
+from prostaflow.imaging.formats.dicom_series import Series, image_series, is_drawing
+from prostaflow.imaging.formats.names import is_volume_file
 from prostaflow.imaging.reading import read_volume, refusals_naming
-from prostaflow.imaging.sources import files_below, is_volume_file
 from prostaflow.imaging.volume import Volume
 from prostaflow.study.spelling import is_placeholder
 
@@ -42,8 +43,13 @@ class Found:
     is_other_contrast: bool = False
 
 
-def survey(folder: Path) -> Iterator[Found | str]:
+@without_value_warnings()
+def survey(folder: Path) -> list[Found | str]:
     """Each scan and mask; or, for what cannot be read, why not."""
+    return list(_survey(folder))
+
+
+def _survey(folder: Path) -> Iterator[Found | str]:
     by_series: dict[str, list[Path]] = defaultdict(list)
     for path in map(Path, files_below(str(folder), MAX_FILES)):
         if any(part.startswith(".") for part in path.relative_to(folder).parts):

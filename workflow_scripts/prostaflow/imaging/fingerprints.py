@@ -17,7 +17,7 @@ def fingerprint(image: Volume, gland: np.ndarray) -> np.ndarray:
     """Three views: the whole scan, the gland's surroundings, which a crop keeps, and the whole array.
 
     The last trusts nothing in the header.
-    Each says whether a cell of a coarse grid is brighter or darker than its neighbours. Signs weigh every cell alike,
+    Each says whether a cell of a coarse grid is brighter or darker than its neighbours. Signs weigh every cell equally,
     so two patients' shared anatomy, which is a few strong edges, counts for little.
     """
     upright = image.in_lps_order()
@@ -37,7 +37,7 @@ def fingerprint(image: Volume, gland: np.ndarray) -> np.ndarray:
 
 
 def similarities(fingerprints: np.ndarray) -> np.ndarray:
-    """Cosines between all scans, in the view and the mirroring where they are most alike.
+    """Cosines between all scans, in the view and the mirroring where they are most similar.
 
     They are near 1 for one scan and near 0 for two. Mirrorings count because a converter may flip a header's axes.
     """

@@ -1,13 +1,11 @@
-"""The numbers in every mask that the pipeline writes."""
+"""Masks from regions, and regions from their names."""
 
 import re
 
 import numpy as np
 
-REGIONS = {"gland": {"gland": 1}, "zones": {"cg": 2, "pz": 1}}
-# The region that a task's network learns. In `zones`, PZ is what remains of the given gland.
-LEARNED_LABEL = {"gland": REGIONS["gland"]["gland"], "zones": REGIONS["zones"]["cg"]}
-SCORED_REGIONS = {"gland": ("gland",), "zones": ("cg", "pz"), "cascade": ("gland", "cg", "pz")}
+from prostaflow.imaging.tasks import CG, PZ
+
 _REGION_WORDS = {
     "pz": {"pz", "peripheral"},
     "cg": {"cg", "tz", "central", "transition", "transitional"},
@@ -16,14 +14,10 @@ _REGION_WORDS = {
 _OTHER_WORDS = {"lesion", "tumor", "tumour", "cancer", "ptv", "ctv", "gtv"}
 
 
-def region_of(mask: np.ndarray, region: str) -> np.ndarray:
-    return np.asarray(mask > 0 if region == "gland" else mask == REGIONS["zones"][region])
-
-
 def zone_labels(gland: np.ndarray, cg: np.ndarray) -> np.ndarray:
     labels = np.zeros(gland.shape, np.uint8)
-    for zone, region in (("pz", gland), ("cg", cg)):
-        np.copyto(labels, REGIONS["zones"][zone], where=region)
+    for zone, region in ((PZ, gland), (CG, cg)):
+        np.copyto(labels, zone.label, where=region)
     return labels
 
 

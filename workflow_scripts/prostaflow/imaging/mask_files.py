@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from prostaflow.errors import UserError
+from prostaflow.imaging.formats.names import is_volume_file
 from prostaflow.imaging.placing import OtherGridError, on_grid
 from prostaflow.imaging.reading import checked, read_volume, refusals_naming
-from prostaflow.imaging.sources import is_volume_file
 from prostaflow.imaging.volume import Volume, bounding_box
 
 _NEAR_INTEGER = 1e-3
@@ -62,25 +62,26 @@ def read_mask(path: Path, grid: Volume, grid_path: Path, way: str = "same", only
 
 def _read_dicom(path: Path, grid: Volume, way: str, only: Sequence[int | str]) -> MaskFile:
     # pydicom is slow to import.
-    from prostaflow.imaging.dicom import stack_series
-    from prostaflow.imaging.dicom_files import dicom_files
-    from prostaflow.imaging.dicom_series import image_series, is_drawing
-    from prostaflow.imaging.drawings import structures
+    from prostaflow.imaging.formats.dicom import stack_series
+    from prostaflow.imaging.formats.dicom_files import dicom_files, without_value_warnings
+    from prostaflow.imaging.formats.dicom_series import image_series, is_drawing
+    from prostaflow.imaging.formats.drawings import structures
 
-    files = dicom_files(path)
-    drawings, series = list(filter(is_drawing, files)), image_series(files)
-    if len(drawings or series) != 1:
-        raise UserError(
-            f"it holds {len(drawings)} SEG or RTSTRUCT files and {len(series)} DICOM series, where one mask was "
-            "expected. Give one such file, one series' folder, or a .nii, .nii.gz, .mhd, .mha or .nrrd file."
+    with without_value_warnings():
+        files = dicom_files(path)
+        drawings, series = list(filter(is_drawing, files)), image_series(files)
+        if len(drawings or series) != 1:
+            raise UserError(
+                f"it holds {len(drawings)} SEG or RTSTRUCT files and {len(series)} DICOM series, where one mask was "
+                "expected. Give one such file, one series' folder, or a .nii, .nii.gz, .mhd, .mha or .nrrd file."
+            )
+        if not drawings:
+            return _split(on_grid(_whole_numbers(checked(stack_series(series[0]))), grid, way, may_be_part=True))
+        found = structures(drawings[0], grid, way)
+        return MaskFile(
+            {each.number: each.draw() for each in found if not only or _is_among(only, each.number, each.name)},
+            {each.number: each.name for each in found},
         )
-    if not drawings:
-        return _split(on_grid(_whole_numbers(checked(stack_series(series[0]))), grid, way, may_be_part=True))
-    found = structures(drawings[0], grid, way)
-    return MaskFile(
-        {each.number: each.draw() for each in found if not only or _is_among(only, each.number, each.name)},
-        {each.number: each.name for each in found},
-    )
 
 
 def _is_among(labels: Sequence[int | str], number: int, name: str | None) -> bool:

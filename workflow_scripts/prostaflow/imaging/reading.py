@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from prostaflow.errors import UserError
-from prostaflow.imaging.sources import NIFTI_SUFFIXES, is_volume_file
+from prostaflow.imaging.formats.names import NIFTI_SUFFIXES, is_volume_file
 from prostaflow.imaging.volume import Volume
 
 
@@ -41,16 +41,17 @@ def refusals_naming(source: Path) -> Iterator[None]:
 def _read(source: Path, series: str | None, channel: int | None) -> Volume:
     # Each format's library is slow to import, so only the one that is needed loads.
     if not is_volume_file(source):
-        from prostaflow.imaging.dicom import stack_series
-        from prostaflow.imaging.dicom_files import dicom_files
-        from prostaflow.imaging.dicom_series import choose_series
+        from prostaflow.imaging.formats.dicom import stack_series
+        from prostaflow.imaging.formats.dicom_files import dicom_files, without_value_warnings
+        from prostaflow.imaging.formats.dicom_series import choose_series
 
-        return stack_series(choose_series(dicom_files(source), series))
+        with without_value_warnings():
+            return stack_series(choose_series(dicom_files(source), series))
     if source.name.lower().endswith(NIFTI_SUFFIXES):
-        from prostaflow.imaging.nifti import read_nifti
+        from prostaflow.imaging.formats.nifti import read_nifti
 
         return read_nifti(source, channel)
-    from prostaflow.imaging.itk_formats import read_itk
+    from prostaflow.imaging.formats.itk_formats import read_itk
 
     return read_itk(source, channel)
 

@@ -16,7 +16,7 @@ _NEAR_THE_MIDDLE = 0.12
 class BatchMaker:
     """`slices` is [slice, row, column, channel]: the image's channels, then any hints, then the target's.
 
-    A stack's slices come from one case and are moved alike. `lengths` has each case's number of slices.
+    A stack's slices come from one case and are moved together. `lengths` has each case's number of slices.
     Past `resident_bytes` they stay in the host's memory, and only each batch's go to the device.
     """
 

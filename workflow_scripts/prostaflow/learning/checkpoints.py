@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load, save
 
-from prostaflow.store.files import replacing
+from prostaflow.engine.files import replacing
 
 _INTERVAL_VARIABLE, _DEFAULT_INTERVAL_S = "PROSTAFLOW_CHECKPOINT_SECONDS", 300
 _DIGEST_BYTES = 32

@@ -1,30 +1,27 @@
 """Threads, device, precision and determinism for each backend."""
 
 import os
-import sys
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from prostaflow.allocator import keep_freed_memory
-from prostaflow.errors import CPU_WARNING, UnusableGpuError
-from prostaflow.learning.gpu_remedies import has_kernels_for, remedy
-from prostaflow.learning.nvidia import VISIBLE, allowed_gpus, named_gpus
+from prostaflow.learning.gpu_remedies import (
+    LEAST_DATA_BYTES,
+    announce_unused_gpu,
+    has_kernels_for,
+    quieten_jax,
+    room_for_data,
+)
 from prostaflow.learning.settings import Network
 
-# Set for a job that was promised a GPU: by the user, who named some, or by a cluster.
-MUST_USE_GPU = "PROSTAFLOW_MUST_USE_GPU"
-JOBS_PER_GPU = "PROSTAFLOW_JOBS_PER_GPU"
 _FIRST_WITH_BFLOAT16 = 8  # CUDA compute capability
-_LEAST_DATA_BYTES = 2**31
 
 
 @dataclass(frozen=True)
 class Device:
     name: str
     precision: str
-    data_bytes: int = _LEAST_DATA_BYTES
+    data_bytes: int = LEAST_DATA_BYTES
     """How large a training set may stay on it."""
     unused_gpu: str | None = None
     """Why the CPU is used though the machine has a GPU, with the remedy."""
@@ -34,19 +31,16 @@ class Device:
         return self.name != "cpu"
 
 
-def set_up_device(network: Network) -> Device:
-    keep_freed_memory()
-    # Imported by name, so that a key covers only the backend in use.
-    framework = import_module(network.backend)
+def set_up_device(network: Network, framework: Any) -> Device:
     found = {"tensorflow": _tensorflow, "torch": _torch, "jax": _jax}[network.backend](framework)
     is_mixed = network.precision == "mixed"
     if found:
         name, capability = found
         precision = "bfloat16" if is_mixed and capability >= _FIRST_WITH_BFLOAT16 else "float32"
-        return Device(name, precision, _room_for_data())
+        return Device(name, precision, room_for_data())
     # On a CPU, JAX also sums in bfloat16, which loses most of a bias's gradient.
     precision = "bfloat16" if is_mixed and _cpu_has_bfloat16() and network.backend != "jax" else "float32"
-    return Device("cpu", precision, unused_gpu=_announce_unused_gpu(network.backend, framework))
+    return Device("cpu", precision, unused_gpu=announce_unused_gpu(network.backend, framework))
 
 
 def _thread_count() -> int:
@@ -58,35 +52,6 @@ def _cpu_has_bfloat16() -> bool:
     # Emulated bfloat16 is far slower than float32.
     cpuinfo = Path("/proc/cpuinfo")
     return cpuinfo.exists() and not {"avx512_bf16", "amx_bf16"}.isdisjoint(cpuinfo.read_text().split())
-
-
-def _room_for_data() -> int:
-    """A third of this job's share of what is free; the network has the rest."""
-    gpus = allowed_gpus()
-    if not gpus or gpus[0].selector.startswith("MIG-"):
-        return _LEAST_DATA_BYTES
-    return int(gpus[0].free_mb * 2**20 / 3 / int(os.environ.get(JOBS_PER_GPU, 1))) or _LEAST_DATA_BYTES
-
-
-def _announce_unused_gpu(backend: str, framework: Any) -> str | None:
-    gpus, named, must_use_gpu = allowed_gpus(), named_gpus(), bool(os.environ.get(MUST_USE_GPU))
-    if gpus or named or (named is None and any(Path("/dev").glob("nvidia[0-9]*"))):
-        cure = remedy(backend, gpus[0] if gpus else None, framework.version.cuda if backend == "torch" else None)
-        problem = f"{backend} cannot use {f'the {gpus[0].name}' if gpus else 'the GPU'}. {cure}"
-        if must_use_gpu:
-            raise UnusableGpuError(
-                f"this job was given a GPU, but {problem} To use the CPU, set {VISIBLE} to an empty value, or on "
-                "Slurm `gpu_type: none`."
-            )
-    elif must_use_gpu:
-        problem = (
-            "the job asked for a GPU and its node shows none. Check the profile's `gpu_partition` and `gpu_type`, or "
-            "set `gpu_type: none`."
-        )
-    else:
-        return None
-    print(f"{CPU_WARNING} {problem}", file=sys.stderr, flush=True)
-    return problem
 
 
 def _tensorflow(tf: Any) -> tuple[str, int] | None:
@@ -123,6 +88,7 @@ def _jax(jax: Any) -> tuple[str, int] | None:
         os.environ["XLA_FLAGS"] = f"{flags} --xla_gpu_deterministic_ops=true".strip()
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     jax.config.update("jax_default_matmul_precision", "highest")  # else its float32 is TF32
+    quieten_jax()
     device = jax.devices()[0]
     if device.platform == "cpu":
         return None

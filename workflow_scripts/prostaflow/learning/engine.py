@@ -5,12 +5,14 @@ import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from importlib import import_module
+from types import ModuleType
 from typing import Any, Protocol, SupportsFloat
 
 import numpy as np
 
 from prostaflow.learning.devices import Device, set_up_device
-from prostaflow.learning.settings import Network, Training
+from prostaflow.learning.models import Blueprint
+from prostaflow.learning.settings import Training
 
 # An array of whichever framework is running.
 Tensor = Any
@@ -63,19 +65,23 @@ class Engine(Protocol):
     def restore(self, state: Mapping[str, np.ndarray]) -> None: ...
 
 
-def open_engine(settings: Mapping[str, Any], channels: int, seed: int = 0) -> Engine:
-    """Import one framework and build the network. `settings` names the two modules, so that keys can cover them."""
-    network = Network(**settings["network"])
+def import_framework(backend: str) -> ModuleType:
     # Keras and TensorFlow read these as they load.
-    os.environ["KERAS_BACKEND"] = network.backend
+    os.environ["KERAS_BACKEND"] = backend
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     # By default PyTorch's threads spin for milliseconds at each layer, which is ruinous when a core is shared.
     os.environ.setdefault("GOMP_SPINCOUNT", "10000")
-    if network.backend != "tensorflow":
+    if backend != "tensorflow":
         # Keras imports TensorFlow wherever it is installed, and the two frameworks' CUDA libraries clash.
         sys.modules.setdefault("tensorflow", None)  # type: ignore[arg-type]
-    device = set_up_device(network)
+    return import_module(backend)  # by name, so that a key covers only the backend in use
+
+
+def open_engine(blueprint: Blueprint, channels: int, seed: int = 0) -> Engine:
+    """Import one framework and build the network."""
+    network = blueprint.network
+    device = set_up_device(network, import_framework(network.backend))
     os.environ["KERAS_TORCH_DEVICE"] = "cuda" if device.is_gpu else "cpu"  # else Keras takes Apple's GPU unasked
-    engine_module = import_module(settings["engine"])
-    engine: Engine = engine_module.create(import_module(settings["architecture"]), network, device, channels, seed)
+    create = import_module(blueprint.engine).create
+    engine: Engine = create(import_module(blueprint.architecture), network, device, channels, seed)
     return engine

@@ -1,12 +1,12 @@
 """Running a trained network over one scan's slices."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
 from prostaflow.errors import UserError
 from prostaflow.learning.engine import Engine
+from prostaflow.learning.models import InferenceSettings
 
 _BATCH_SIZE = 8
 
@@ -15,17 +15,17 @@ def channel_count(arrays: Mapping[str, np.ndarray]) -> int:
     return int(arrays["image"].shape[-1] + arrays["hints"].shape[-1])
 
 
-def predict_arrays(engine: Engine, arrays: Mapping[str, np.ndarray], settings: Mapping[str, Any]) -> np.ndarray:
+def predict_arrays(engine: Engine, arrays: Mapping[str, np.ndarray], settings: InferenceSettings) -> np.ndarray:
     """A prepared scan's probabilities, in the precision that a study stores."""
-    inputs, network = np.concatenate([arrays["image"], arrays["hints"]], axis=-1), settings["network"]
-    views = [np.s_[:, :, ::step] for step in ((1, -1) if settings["mirror"] else (1,))]
+    inputs, network = np.concatenate([arrays["image"], arrays["hints"]], axis=-1), settings.network
+    views = [np.s_[:, :, ::step] for step in ((1, -1) if settings.mirror else (1,))]
     probabilities = [
-        predict_slices(engine, inputs[view], settings["test_side"], 2 ** network["depth"], network["stack"] > 1)[view]
+        predict_slices(engine, inputs[view], settings.test_side, 2**network.depth, network.stack > 1)[view]
         for view in views
     ]
     mean = np.mean(probabilities, axis=0)
     # Rounding smaller numbers to half precision is very slow.
-    return np.asarray(mean * (mean >= np.finfo(np.float16).smallest_normal), np.float16)
+    return np.asarray(np.where(mean >= np.finfo(np.float16).smallest_normal, mean, 0), np.float16)
 
 
 def predict_slices(

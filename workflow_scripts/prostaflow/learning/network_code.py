@@ -2,24 +2,27 @@
 
 from functools import cache
 
-from prostaflow.store.code import describe_code, digest_statements
+from prostaflow.engine.code import describe_code
+from prostaflow.engine.files import digest_json
 
-# What release 0.1.0 had, whose models do not say. An edit that leaves a network's results as they are goes here too,
-# as the digest that it gives beside the one that it stands for.
-FIRST_RELEASED = {
-    "compact": "620bb48613b3e69e",
-    "pix2pix": "5589bfddf15a70d0",
-    "segnet": "961abc223b1b5c28",
-    "unet": "5a9a770f249593ec",
-    "znet": "fb95a850390525ba",
+# What release 0.1.0 had, whose models do not say.
+_FIRST_RELEASED = {
+    "compact": "dd9aa1b9c156b664",
+    "pix2pix": "de832d69e5cfb2aa",
+    "segnet": "ee452a5c0c765aaf",
+    "unet": "8fb96f814c968234",
+    "znet": "42b40be2db4b64df",
 }
-_SAME_NETWORK_AS: dict[str, str] = {}
 
 
 @cache
 def network_code(architecture: str) -> str:
     """Of the module and of the layers that it imports, without the settings and the engine."""
-    shared = describe_code(("prostaflow.learning.engine",))["modules"]
-    own = [module for module in describe_code((architecture,))["modules"] if module not in shared]
-    digest = digest_statements(own)[:16]
-    return _SAME_NETWORK_AS.get(digest, digest)
+    shared = describe_code(("prostaflow.learning.engine",)).modules
+    own = [digest for module, digest in describe_code((architecture,)).modules.items() if module not in shared]
+    return digest_json(own)[:16]
+
+
+def is_todays_network(architecture: str, stored_code: str | None) -> bool:
+    now = network_code(architecture)
+    return (stored_code or _FIRST_RELEASED.get(architecture.rpartition(".")[2], now)) == now

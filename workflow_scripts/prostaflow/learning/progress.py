@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from datetime import timedelta
 
+__keyed__ = False
 _INTERVAL_S = 10
 
 

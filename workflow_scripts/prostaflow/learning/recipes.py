@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from math import log2
 from typing import Any, Literal
 
-# A control with no network and no settings: it calls the whole given gland CG.
-WHOLE_GLAND = "whole-gland"
+# Settings by name, as a study file has them.
+Defaults = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -13,18 +13,19 @@ class Recipe:
     architecture: str
     """A module in `learning.networks`."""
     framework: Literal["torch", "keras"]
-    defaults: dict[str, Any]
-    tasks: dict[str, dict[str, Any]]
+    defaults: Defaults
+    tasks: dict[str, Defaults]
     """The tasks that it can do, with the defaults that differ between them."""
     is_control: bool = False
     citation: str | None = None
 
     @property
-    def modules(self) -> dict[str, str]:
-        return {
-            "engine": f"prostaflow.learning.{self.framework}_engine",
-            "architecture": f"prostaflow.learning.networks.{self.architecture}",
-        }
+    def engine_module(self) -> str:
+        return f"prostaflow.learning.{self.framework}.engine"
+
+    @property
+    def architecture_module(self) -> str:
+        return f"prostaflow.learning.networks.{self.architecture}"
 
 
 # Settings that only some architectures read. To give one to another is an error, as it would change nothing.
@@ -100,10 +101,9 @@ _RUNDO = {
 }
 _RUNDO_SGD = _RUNDO | {"optimiser": "sgd", "learning_rate": 0.01, "weight_decay": 5e-4, "drop_factor": 0.2}
 _RUNDO_ADAM = _RUNDO | {"optimiser": "adam", "learning_rate": 0.01, "momentum": 0.5, "drop_factor": 0.1}
-_RUNDO_TASKS: dict[str, dict[str, Any]] = {"gland": {}, "zones": {"gland_use": "blank", "min_gland_fraction": 1 / 8}}
+_RUNDO_TASKS: dict[str, Defaults] = {"gland": {}, "zones": {"gland_use": "blank", "min_gland_fraction": 1 / 8}}
 
 _BY_ZHANG = "Zhang et al., Prostate Segmentation using Z-net, arXiv:1901.06115"
-ZNET_FRAMES = ("pad_cut", "resize_2d", "resize_3d")
 _ZNET = {
     "width": 32,
     "depth": 5,
@@ -121,7 +121,7 @@ _ZNET = {
     "learning_rate": 0.001,
     "dice_smoothing": 1.0,
 }
-_ZNET_TASKS: dict[str, dict[str, Any]] = {"gland": {}, "zones": {"gland_use": "blank"}}
+_ZNET_TASKS: dict[str, Defaults] = {"gland": {}, "zones": {"gland_use": "blank"}}
 
 RECIPES = {
     "compact": Recipe("compact", "torch", _COMPACT, {"gland": _COMPACT_GLAND, "zones": _COMPACT_ZONES}),
@@ -146,14 +146,14 @@ RECIPES = {
 }
 
 
-def default_settings(recipe: Recipe, task: str, budget: float = 1.0) -> dict[str, Any]:
+def default_settings(recipe: Recipe, task: str, budget: float = 1.0) -> Defaults:
     settings = (
         {"backend": "tensorflow" if recipe.framework == "keras" else "torch"} | recipe.defaults | recipe.tasks[task]
     )
     return settings | _for_budget(settings, budget) if recipe.architecture == "compact" else settings
 
 
-def _for_budget(usual: dict[str, Any], budget: float) -> dict[str, int]:
+def _for_budget(usual: Defaults, budget: float) -> dict[str, int]:
     """About `budget` times the arithmetic. Width, pixels and batch grow slowly, and the steps take the rest."""
     growth = max(1.0, budget) ** (1 / 8)
     # More pixels are smaller ones, so it takes more levels to see as far.

@@ -72,6 +72,10 @@ class Training:
     discriminator_learning_rate: float = field(default=2e-4, metadata={"gt": 0, "le": 1e6})
     """For pix2pix. It has no schedule."""
 
+    def steps(self, slices: float) -> float:
+        """Roughly, for so many training slices."""
+        return self.epochs * (self.steps_per_epoch or slices / self.batch_size)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Pretraining:

@@ -20,8 +20,8 @@ def train(
     schedule: Schedule,
     checkpoints: Checkpoints,
     on_step: Callable[[int, float | None], None],
-) -> list[dict[str, float]]:
-    """Give the history, a row an epoch. `on_step` is told the steps done and the last epoch's loss."""
+) -> list[float]:
+    """Give each epoch's loss. `on_step` is told the steps done and the last epoch's loss."""
     engine.start_training(schedule.training)
     epoch_losses: list[float] = []
     step_losses: list[SupportsFloat] = []
@@ -46,15 +46,10 @@ def train(
                 if must_stop:
                     raise UserError(f"stopped after step {step + 1:,}. The next attempt resumes from there.")
             on_step(step + 1, epoch_losses[-1] if epoch_losses else None)
-    return [_history_row(schedule, epoch, loss) for epoch, loss in enumerate(epoch_losses, 1)]
+    return epoch_losses
 
 
 def _finite(loss: float, epoch: int) -> float:
     if not isfinite(loss):
         raise RepeatableError(f"the loss became {loss} in epoch {epoch}. Lower the model's `learning_rate`.")
     return loss
-
-
-def _history_row(schedule: Schedule, epoch: int, loss: float) -> dict[str, float]:
-    steps = epoch * schedule.steps_per_epoch
-    return {"epoch": epoch, "step": steps, "learning_rate": schedule.learning_rate(steps - 1), "loss": loss}

@@ -7,21 +7,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from itertools import count
 from pathlib import Path
-from typing import Any
 
+from prostaflow.engine.files import digest_file, read_json, rename, replacing, write_json
+from prostaflow.engine.set_aside import SET_ASIDE, set_aside
 from prostaflow.errors import UserError
-from prostaflow.imaging.sources import stem
+from prostaflow.imaging.formats.names import stem
+from prostaflow.imaging.tasks import REGIONS
 from prostaflow.report.csv_files import read_csv, write_csv
-from prostaflow.store.files import digest_file, read_json, rename, replacing, write_json
-from prostaflow.store.set_aside import SET_ASIDE, set_aside
+from prostaflow.scoring.columns import Row
 
-REGIONS = ("gland", "cg", "pz")
 MASK, PICTURE, SEG = ENDINGS = ".nii.gz", ".png", ".seg.dcm"
 _NUMBERS = (*(f"{name}_ml" for name in REGIONS), "pz_ratio", *(f"{name}_disagreement_pct" for name in REGIONS))
 _COLUMNS = ("name", "status", *_NUMBERS, "remarks", "scan", "series", "model", "use")
 _TABLE, _LEDGER, _LOCK = "volumes.csv", ".written.json", ".lock"
-
-Row = dict[str, Any]
 
 
 class BatchFolder:

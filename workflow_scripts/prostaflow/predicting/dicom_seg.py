@@ -9,10 +9,10 @@ import numpy as np
 from pydicom.sr.coding import Code
 
 from prostaflow.errors import UserError
-from prostaflow.imaging.dicom import ordered_frames
-from prostaflow.imaging.dicom_files import dicom_files
-from prostaflow.imaging.dicom_series import choose_series
-from prostaflow.imaging.sources import is_volume_file
+from prostaflow.imaging.formats.dicom import ordered_frames
+from prostaflow.imaging.formats.dicom_files import dicom_files, without_value_warnings
+from prostaflow.imaging.formats.dicom_series import choose_series
+from prostaflow.imaging.formats.names import is_volume_file
 
 _GLAND = [Code("41216001", "SCT", "Prostate")]
 _ZONES = [Code("279706003", "SCT", "Peripheral zone of the prostate"), Code("CG", "99PROSTAFLOW", "Central gland")]
@@ -24,6 +24,7 @@ _MAY_BE_EMPTY = (
 )
 
 
+@without_value_warnings()
 def write_seg(scan: Path, series: str | None, labels: np.ndarray, has_zones: bool, path: Path) -> None:
     """A segment's number is its label in `labels`."""
     if is_volume_file(scan):
@@ -42,25 +43,25 @@ def write_seg(scan: Path, series: str | None, labels: np.ndarray, has_zones: boo
         highdicom.seg.SegmentDescription(number, code.meaning, _ANATOMY, code, "AUTOMATIC", algorithm)
         for number, code in enumerate(_ZONES if has_zones else _GLAND, 1)
     ]
-    # highdicom's remarks on a name's form quote the name.
-    warnings.filterwarnings("ignore", module="highdicom")
     try:
-        seg = highdicom.seg.Segmentation(
-            sources,
-            labels,
-            "BINARY",
-            segments,
-            series_instance_uid=highdicom.UID(),
-            series_number=900,
-            sop_instance_uid=highdicom.UID(),
-            instance_number=1,
-            manufacturer="prostaflow",
-            manufacturer_model_name="prostaflow",
-            software_versions=version("prostaflow"),
-            device_serial_number="0",
-            series_description="prostaflow: for research, not for diagnosis",
-            omit_empty_frames=bool(labels.any()),
-        )
+        # highdicom's remarks on a name's form quote the name.
+        with warnings.catch_warnings(action="ignore"):
+            seg = highdicom.seg.Segmentation(
+                sources,
+                labels,
+                "BINARY",
+                segments,
+                series_instance_uid=highdicom.UID(),
+                series_number=900,
+                sop_instance_uid=highdicom.UID(),
+                instance_number=1,
+                manufacturer="prostaflow",
+                manufacturer_model_name="prostaflow",
+                software_versions=version("prostaflow"),
+                device_serial_number="0",
+                series_description="prostaflow: for research, not for diagnosis",
+                omit_empty_frames=bool(labels.any()),
+            )
     except (ValueError, AttributeError, TypeError) as error:
         raise UserError(f"{scan}: no SEG can refer to this series ({error}). Export the original series.") from error
     seg.save_as(path)

@@ -3,36 +3,41 @@
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
-from prostaflow.audit.chain import Chain, Link
+from prostaflow.engine.chain import Chain, Link
+from prostaflow.engine.files import digest_file, digest_json
+from prostaflow.engine.records import Records
+from prostaflow.engine.sources import joined_digest
+from prostaflow.engine.typed import Json, to_json
 from prostaflow.errors import UserError
 from prostaflow.imaging.settings import FITTED_SETTINGS
+from prostaflow.learning.models import Description
 from prostaflow.report.csv_files import read_csv
-from prostaflow.scoring.summary import Row, grouped
-from prostaflow.store.files import digest_file, digest_json
-from prostaflow.store.records import Records
+from prostaflow.scoring.columns import Row
+from prostaflow.scoring.summary import grouped
 from prostaflow.study.paths import ResultPaths, case_folder
-from prostaflow.study.tickets import joined_digest
+from prostaflow.study.runs import RunId
 
 _REMEDY = "Finish the study with `prostaflow run`, or give one fold's folder."
 
 
-def require_same_settings(setup: Path, descriptions: Mapping[str, Mapping[str, Any]]) -> None:
+def require_same_settings(setup: Path, descriptions: Mapping[str, Description]) -> None:
     """`descriptions` has each fold's model.json, by the fold's name."""
-    (first, expected), *others = ((fold, _chosen_settings(each)) for fold, each in descriptions.items())
+    (first, expected), *others = ((fold, _chosen_settings(to_json(each))) for fold, each in descriptions.items())
     for fold, found in others:
         if differing := sorted(key for key in expected | found if expected.get(key) != found.get(key)):
             raise UserError(f"{setup}: {first} and {fold} were made with different `{differing[0]}`. {_REMEDY}")
 
 
-def _chosen_settings(description: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+def _chosen_settings(description: Json, prefix: str = "") -> Json:
     """Flat, and without what is a fold's own: its number, and what it fitted to its training cases."""
-    chosen: dict[str, Any] = {}
+    chosen: Json = {}
     for key, value in description.items():
         if isinstance(value, dict):
             chosen |= _chosen_settings(value, f"{key}." if key == "gland_stage" else prefix)
-        elif key != "network_code" and not (key in FITTED_SETTINGS and description.get("fit_to_cohort")):
+        elif key not in ("network_code", "engine") and not (
+            key in FITTED_SETTINGS and description.get("fit_to_cohort")
+        ):
             chosen[prefix + key] = value[0] if key == "seed" else value
     return chosen
 
@@ -47,7 +52,7 @@ def require_current_folds(setup: Path, folds: Sequence[str]) -> None:
     rows_of = grouped((row for row in splits if row["setup"] == place.name), "fold")
     if missing := sorted({f"fold{fold}" for (fold,) in rows_of}.difference(folds)):
         raise UserError(f"{setup} lacks {missing[0]}. {_REMEDY}")
-    jobs = {fold: f"train/{place.parent.name}/{place.name}/{fold}" for fold in folds}
+    jobs = {fold: RunId(place.parent.name, place.name, fold.removeprefix("fold")).job("train") for fold in folds}
     chain, code = Chain.behind(jobs.values(), paths), set()
     latest = {path: digest for receipt in chain.receipts.values() for path, digest in receipt.outputs.items()}
     for fold, job in jobs.items():
@@ -57,7 +62,7 @@ def require_current_folds(setup: Path, folds: Sequence[str]) -> None:
             why = _why_other_cases(links, chain, rows_of.get((fold.removeprefix("fold"),), []))
         if why:
             raise UserError(f"{setup}: {fold} is stale, as {why}. {_REMEDY}")
-        if record := links[0].record(Records(working / links[0].receipt.store)):
+        if not links[0].entry.is_kept and (record := links[0].record(Records(working / links[0].receipt.store))):
             code.add(digest_json([record.request["modules"], record.request["versions"]]))
     if len(code) > 1:
         raise UserError(f"{setup}: its folds were trained by different code or libraries. {_REMEDY}")

@@ -5,9 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 from scipy import ndimage
 
-from prostaflow.checking.mask_facts import zone_layout
-from prostaflow.checking.problems import is_swapped
-from prostaflow.imaging.labels import region_of
+from prostaflow.checking.measurements import zone_layout
+from prostaflow.imaging.tasks import CG, PZ
 from prostaflow.imaging.volume import Volume, bounding_box
 
 _GLAND_ML, _GLAND_MM = (8, 400), (15, 130)
@@ -33,10 +32,6 @@ def implausibilities(mask: Volume, volumes_ml: Mapping[str, float]) -> list[str]
     zones = [zone for zone in _LEAST_SHARE if zone in volumes_ml]
     small = [zone for zone in zones if volumes_ml[zone] < _LEAST_SHARE[zone] * gland_ml]
     doubts += [f"a {zone.upper()} of {volumes_ml[zone]:.1f} ml is implausible" for zone in small]
-    if (
-        zones
-        and not small
-        and is_swapped(zone_layout(region_of(labels, "pz"), region_of(labels, "cg"), upright.spacing_mm))
-    ):
+    if zones and not small and zone_layout(PZ.within(labels), CG.within(labels), upright.spacing_mm).is_swapped:
         doubts.append("the PZ lies in front of the CG and within it")
     return doubts

@@ -8,15 +8,17 @@ from pathlib import Path
 import numpy as np
 
 from prostaflow.errors import UserError
+from prostaflow.imaging.formats.nifti import as_stored
 from prostaflow.imaging.labels import region_named
 from prostaflow.imaging.mask_files import read_mask
-from prostaflow.imaging.nifti import as_stored
 from prostaflow.imaging.reading import read_scan
 from prostaflow.imaging.settings import Preparation
+from prostaflow.imaging.tasks import GLAND, ZONES
 from prostaflow.imaging.views import View
 from prostaflow.imaging.volume import Volume
+from prostaflow.learning.worker import Worker
 from prostaflow.predicting.segmentation import Segmentation
-from prostaflow.predicting.trained import TrainedNetwork, load_models
+from prostaflow.predicting.trained import StoredNetwork, load_models
 
 AnyPath = str | PathLike[str]
 
@@ -27,7 +29,8 @@ class Predictor:
     def __init__(self, folder: AnyPath) -> None:
         self._models = load_models(Path(folder))
         self.fold_count = len(self._models)
-        self.finds_gland, self.finds_zones = (task in self._models[0] for task in ("gland", "zones"))
+        self.finds_gland, self.finds_zones = GLAND in self._models[0], ZONES in self._models[0]
+        self._worker = Worker(next(iter(self._models[0].values())).description.network.backend)
 
     def require_gland_as_needed(self, is_given: bool) -> None:
         if not is_given and not self.finds_gland:
@@ -45,8 +48,9 @@ class Predictor:
         image = as_stored(read_scan(Path(scan), series, channel))
         mask = None if gland is None else _read_gland(Path(gland), image, Path(scan))
         alone = {}
-        for task in ["gland"] * (gland is None) + ["zones"] * self.finds_zones:
-            mask, alone[task] = _segment(image, mask, [model[task] for model in self._models])
+        for task in self._models[0]:
+            if gland is None or task.is_given_gland:
+                mask, alone[task.name] = _segment(self._worker, image, mask, [model[task] for model in self._models])
         assert mask is not None
         return Segmentation(
             [Path(path) for path in (scan, gland) if path], series, image, mask, self.finds_zones, alone
@@ -64,7 +68,7 @@ def _read_gland(path: Path, image: Volume, scan: Path) -> np.ndarray:
 
 
 def _segment(
-    image: Volume, gland: np.ndarray | None, networks: Sequence[TrainedNetwork]
+    worker: Worker, image: Volume, gland: np.ndarray | None, networks: Sequence[StoredNetwork]
 ) -> tuple[np.ndarray, list[np.ndarray]]:
     """The mask of the mean probability; and each network's own, if there are several."""
 
@@ -75,11 +79,13 @@ def _segment(
 
     total, alone = None, []
     for network in networks:
-        view, inputs = seen(network.preparation)
-        restored = view.restored(network.predict(inputs))
+        view, inputs = seen(network.description.preparation)
+        restored = view.restored(
+            worker.predict(str(network.weights_path), network.description, network.weights, inputs)
+        )
         if len(networks) > 1:
-            alone.append(view.mask(restored, network.postprocessing).voxels)
+            alone.append(view.mask(restored, network.description.postprocessing).voxels)
         total = restored if total is None else np.add(total, restored, out=total)
     assert total is not None
     total /= len(networks)
-    return view.mask(total, network.postprocessing).voxels, alone
+    return view.mask(total, network.description.postprocessing).voxels, alone

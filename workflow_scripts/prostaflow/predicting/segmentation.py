@@ -11,18 +11,18 @@ from statistics import fmean
 
 import numpy as np
 
+from prostaflow.engine.files import replacing
+from prostaflow.engine.set_aside import SET_ASIDE, set_aside
+from prostaflow.engine.sources import source_files
 from prostaflow.errors import UserError
-from prostaflow.imaging.labels import SCORED_REGIONS, region_of
-from prostaflow.imaging.nifti import write_nifti
+from prostaflow.imaging.formats.names import NIFTI_SUFFIXES
+from prostaflow.imaging.formats.nifti import write_nifti
 from prostaflow.imaging.previews import preview
-from prostaflow.imaging.sources import NIFTI_SUFFIXES, source_files
+from prostaflow.imaging.tasks import CASCADE, GLAND, TASKS, region_title
 from prostaflow.imaging.volume import Volume, bounding_box
 from prostaflow.predicting.plausibility import implausibilities
 from prostaflow.report.sheets import GLAND_KEY, ZONE_KEY, Tile, write_sheet
-from prostaflow.report.tables import region_title
 from prostaflow.scoring.metrics import dsc_pct
-from prostaflow.store.files import replacing
-from prostaflow.store.set_aside import SET_ASIDE, set_aside
 
 RESEARCH_ONLY = "For research, not for diagnosis."
 _DOUBTFUL_PCT = {"gland": 10, "cg": 10, "pz": 30}
@@ -46,8 +46,8 @@ class Segmentation:
     @cached_property
     def volumes_ml(self) -> dict[str, float]:
         voxel_ml = float(np.prod(self.image.spacing_mm)) / 1000
-        regions = SCORED_REGIONS["cascade" if self.has_zones else "gland"]
-        return {region: int(np.count_nonzero(region_of(self.labels, region))) * voxel_ml for region in regions}
+        regions = (CASCADE if self.has_zones else GLAND).regions
+        return {region.name: int(np.count_nonzero(region.within(self.labels))) * voxel_ml for region in regions}
 
     @property
     def pz_ratio(self) -> float:
@@ -62,9 +62,9 @@ class Segmentation:
             if not masks:
                 continue
             box = bounding_box(*masks)
-            for region in SCORED_REGIONS[task]:
-                pairs = combinations((region_of(mask[box], region) for mask in masks), 2)
-                found[region] = fmean(100 - dsc_pct(a, b) if a.any() or b.any() else 0 for a, b in pairs)
+            for region in TASKS[task].regions:
+                pairs = combinations((region.within(mask[box]) for mask in masks), 2)
+                found[region.name] = fmean(100 - dsc_pct(a, b) if a.any() or b.any() else 0 for a, b in pairs)
         return found
 
     @cached_property
@@ -88,7 +88,9 @@ class Segmentation:
 
     def describe(self) -> str:
         volumes = [f"{region_title(name)} {ml:.1f} ml" for name, ml in self.volumes_ml.items()]
-        return ", ".join(volumes + [f"PZ ratio {self.pz_ratio:.2f}"] * (self.has_zones and bool(self.labels.any())))
+        if self.has_zones and self.labels.any():
+            volumes.append(f"PZ ratio {self.pz_ratio:.2f}")
+        return ", ".join(volumes)
 
     def save(self, path: str | PathLike[str]) -> None:
         """The mask as .nii.gz or .nii, a picture as .png, or a DICOM SEG as .dcm. Another file there is set aside."""

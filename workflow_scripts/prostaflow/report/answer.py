@@ -1,11 +1,10 @@
 """Which model is best, by how much, and how sure that is."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from math import isnan
-from typing import Any
 
-from prostaflow.report.tables import region_title
+from prostaflow.imaging.tasks import region_title
+from prostaflow.scoring.columns import Row
 from prostaflow.scoring.evidence import OVERALL, Evidence
 
 _SIGNIFICANT = 0.05
@@ -27,7 +26,7 @@ def answers(evidence: Evidence) -> list[Answer]:
     ]
 
 
-def interval(row: Mapping[str, Any]) -> str:
+def interval(row: Row) -> str:
     return "n/a" if isnan(row["low"]) else f"{row['low']:z.1f} to {row['high']:z.1f}"
 
 
@@ -35,9 +34,9 @@ def p_value(p: float) -> str:
     return "n/a" if isnan(p) else "< 0.001" if p < 0.001 else f"{p:.3f}"
 
 
-def _answer(best: Mapping[str, Any], evidence: Evidence) -> Answer:
+def _answer(best: Row, evidence: Evidence) -> Answer:
     setup, model = best["setup"], best["model"]
-    patients = f"{best['n']} patient{'s' * (best['n'] != 1)}"
+    patients = "1 patient" if best["n"] == 1 else f"{best['n']} patients"
     own = (row for row in evidence.intervals if row["setup"] == setup and row["cohort"] != OVERALL)
     *regions, last = dict.fromkeys(region_title(row["region"]) for row in own)
     measure = f"DSC, averaged over {', '.join(regions)} and {last}," if regions else "DSC"
@@ -59,5 +58,5 @@ def _answer(best: Mapping[str, Any], evidence: Evidence) -> Answer:
     return Answer(setup, model, f"{model} has the highest mean, but no model is clearly best", details)
 
 
-def _within(row: Mapping[str, Any]) -> str:
+def _within(row: Row) -> str:
     return "" if isnan(row["low"]) else f" (95% interval {interval(row)})"

@@ -1,19 +1,19 @@
 """CSV in which text stays text, also when a spreadsheet opens it."""
 
 import csv
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import chain
 from math import isnan
 from pathlib import Path
 from typing import Any
 
+from prostaflow.scoring.columns import Row
+
 # A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
 _GUARDED = ("=", "+", "-", "@", "\t", "\r", "'")
 
 
-def write_csv(
-    path: Path, rows: Sequence[Mapping[str, Any]], decimals: int | None = None, columns: Sequence[str] = ()
-) -> None:
+def write_csv(path: Path, rows: Sequence[Row], decimals: int | None = None, columns: Sequence[str] = ()) -> None:
     """`columns` come first, and are the header where there are no rows."""
     with path.open("w", newline="", encoding="utf-8", errors="backslashreplace") as file:
         writer = csv.DictWriter(file, list(dict.fromkeys(chain(columns, *rows))), lineterminator="\n")
@@ -21,9 +21,9 @@ def write_csv(
         writer.writerows({column: _cell(value, decimals) for column, value in row.items()} for row in rows)
 
 
-def read_csv(path: Path, number_columns: Sequence[str] = ()) -> list[dict[str, Any]]:
+def read_csv(path: str | Path, number_columns: Sequence[str] = ()) -> list[Row]:
     """What `write_csv` wrote: text, but for `number_columns`."""
-    with path.open(newline="", encoding="utf-8") as file:
+    with open(path, newline="", encoding="utf-8") as file:
         return [
             {
                 column: float(cell or "nan") if column in number_columns else cell.removeprefix("'")

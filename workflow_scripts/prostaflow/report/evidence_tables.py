@@ -1,16 +1,17 @@
 """The report's tables of intervals, tests, failures and published values."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
+from prostaflow.imaging.tasks import region_title
 from prostaflow.report.answer import interval, p_value
+from prostaflow.report.roles import KEPT_OUT
 from prostaflow.report.summary_table import HEADINGS
-from prostaflow.report.tables import Bold, Table, estimate, region_title
+from prostaflow.report.tables import Bold, Table, estimate
+from prostaflow.scoring.columns import Row
 from prostaflow.scoring.evidence import Evidence
 from prostaflow.scoring.summary import GROUP, grouped
-from prostaflow.study.roles import KEPT_OUT
 
-Rows = Sequence[Mapping[str, Any]]
+Rows = Sequence[Row]
 _GROUP_HEADINGS = ["Setup", "Tested on", "Region"]
 
 
@@ -114,5 +115,5 @@ def published(comparison: Rows) -> Table:
     return Table(header, rows, "l" * len(cell) + "lrrl", notes)
 
 
-def _group(row: Mapping[str, Any]) -> list[str]:
+def _group(row: Row) -> list[str]:
     return [row["setup"], row["cohort"], region_title(row["region"])]

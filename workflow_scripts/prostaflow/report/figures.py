@@ -1,6 +1,6 @@
 """The report's figures. Shape or position repeats what colour says, so that they also read in grey."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from math import ceil
 from pathlib import Path
 from typing import Any
@@ -11,9 +11,10 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
 
-from prostaflow.report.tables import region_title
+from prostaflow.imaging.tasks import region_title
+from prostaflow.scoring.columns import Row
 
-Rows = Sequence[Mapping[str, Any]]
+Rows = Sequence[Row]
 _MARKERS = "osD^vPX<>*"
 # Past this, a PDF holds its points as pixels.
 _MANY_POINTS = 3000
@@ -138,7 +139,7 @@ def _points(rows: pd.DataFrame, x: str, y: str, kind: str, kinds: Sequence[str],
 
 def _legend(figure: Figure, title: str) -> None:
     """One for the figure, in place of one a panel."""
-    entries: dict[str, Any] = {}
+    entries: Row = {}
     for axes in figure.axes:
         if legend := axes.get_legend():
             entries |= dict(zip((text.get_text() for text in legend.get_texts()), legend.legend_handles, strict=True))

@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil
 from pathlib import Path
@@ -13,10 +13,11 @@ import numpy as np
 from PIL import Image
 
 from prostaflow.imaging.previews import close_ups
+from prostaflow.imaging.tasks import region_title
 from prostaflow.imaging.volume import Volume, bounding_box
 from prostaflow.report.sheets import BLUE, ORANGE, edges
-from prostaflow.report.tables import region_title
-from prostaflow.scoring.summary import Row, grouped
+from prostaflow.scoring.columns import Row
+from prostaflow.scoring.summary import grouped
 
 _SIDE_PX, _MAX_SLICES = 256, 32
 
@@ -24,7 +25,7 @@ _SIDE_PX, _MAX_SLICES = 256, 32
 @dataclass(frozen=True)
 class Example:
     title: str
-    case: Mapping[str, Any]
+    case: Row
     scores: str
 
 
@@ -46,7 +47,7 @@ def choose_examples(rows: Sequence[Row]) -> list[Example]:
     ]
 
 
-def strips(reference: Volume, prediction: Volume, image: Volume | None) -> dict[str, Any]:
+def strips(reference: Volume, prediction: Volume, image: Volume | None) -> Row:
     """Without an image, only the outlines."""
     upright = reference.in_lps_order()
     masks = [upright.voxels, prediction.on_grid_of(upright).voxels]
@@ -64,7 +65,7 @@ def strips(reference: Volume, prediction: Volume, image: Volume | None) -> dict[
     }
 
 
-def figure_for_page(path: Path) -> dict[str, Any]:
+def figure_for_page(path: Path) -> Row:
     """Shown at a little over half its pixels, so that it is sharp."""
     with Image.open(path) as picture:
         return {"address": _address(picture.convert("RGB").quantize(), "png"), "width": round(picture.width * 0.56)}

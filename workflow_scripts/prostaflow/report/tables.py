@@ -1,13 +1,14 @@
 """A table for people: Markdown that also lines up in a terminal, and LaTeX."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import isnan
 from pathlib import Path
-from typing import Any
 
+from prostaflow.imaging.tasks import Task
 from prostaflow.report.csv_files import write_csv
+from prostaflow.scoring.columns import Row
 
 SYNTHETIC_NOTE = "The data are synthetic: these figures say nothing about real patients."
 GIVEN_GLAND_NOTE = "The gland mask was given, so these figures are higher than a fully automatic method's."
@@ -62,7 +63,7 @@ class Table:
             body = [*start, *head, *rows, r"\hline", r"\end{tabular}", r"\end{table}"]
         return "\n".join([*body, ""])
 
-    def write(self, stem: Path, records: Sequence[Mapping[str, Any]]) -> None:
+    def write(self, stem: Path, records: Sequence[Row]) -> None:
         """As .md and .tex, and `records`, which hold the same figures as numbers, as .csv."""
         stem.with_suffix(".md").write_text(self.markdown(), encoding="utf-8")
         stem.with_suffix(".tex").write_text(self.latex(), encoding="utf-8")
@@ -81,12 +82,9 @@ def estimate(mean: float, deviation: float = float("nan"), decimals: int = 2) ->
     return f"{mean:.{decimals}f}" + ("" if isnan(deviation) else f" ± {deviation:.{decimals}f}")
 
 
-def caveats(task: str, is_synthetic: bool) -> list[str]:
-    return [GIVEN_GLAND_NOTE] * (task == "zones") + [SYNTHETIC_NOTE] * is_synthetic
-
-
-def region_title(region: str) -> str:
-    return {"cg": "CG", "pz": "PZ"}.get(region, region)
+def caveats(task: Task, is_synthetic: bool) -> list[str]:
+    notes = {GIVEN_GLAND_NOTE: task.is_given_gland, SYNTHETIC_NOTE: is_synthetic}
+    return [note for note, applies in notes.items() if applies]
 
 
 def _escaped(text: str) -> str:

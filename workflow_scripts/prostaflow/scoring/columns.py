@@ -1,7 +1,9 @@
 """The metrics' column names."""
 
-from collections.abc import Mapping
 from typing import Any
+
+# Of a CSV table.
+Row = dict[str, Any]
 
 IDENTITY = ("model", "setup", "fold", "cohort", "case", "patient")
 HEADLINE_METRICS = ("dsc_pct", "hd_mm", "hd95_mm", "assd_mm", "ravd_pct")
@@ -17,6 +19,6 @@ METRICS = (
 STATISTICS = tuple(f"{metric}{over}_{part}" for metric in METRICS for over in ("", "_fold") for part in ("mean", "sd"))
 
 
-def case_key(row: Mapping[str, Any]) -> str:
+def case_key(row: Row) -> str:
     """A row's case by its name within the study."""
     return f"{row['cohort']}/{row['case']}"

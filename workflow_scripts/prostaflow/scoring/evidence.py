@@ -3,13 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from math import inf
-from typing import Any
 
 import numpy as np
 
-from prostaflow.scoring.columns import HEADLINE_METRICS
+from prostaflow.scoring.columns import HEADLINE_METRICS, Row
 from prostaflow.scoring.statistics import friedman, mean_interval, paired_tests
-from prostaflow.scoring.summary import Row, by_patient, grouped
+from prostaflow.scoring.summary import by_patient, grouped
 
 # No cohort or region can have this name.
 OVERALL = "(all)"
@@ -17,9 +16,9 @@ OVERALL = "(all)"
 
 @dataclass(frozen=True)
 class Evidence:
-    intervals: list[dict[str, Any]] = field(default_factory=list)
-    comparisons: list[dict[str, Any]] = field(default_factory=list)
-    ranks: list[dict[str, Any]] = field(default_factory=list)
+    intervals: list[Row] = field(default_factory=list)
+    comparisons: list[Row] = field(default_factory=list)
+    ranks: list[Row] = field(default_factory=list)
 
 
 def weigh(cases: Sequence[Row]) -> Evidence:

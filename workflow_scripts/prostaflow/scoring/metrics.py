@@ -1,16 +1,15 @@
 """Overlap, boundary distance and volume error of one region, as PROMISE12 defines them."""
 
 from math import nan
-from typing import Any
 
 import numpy as np
 from pykdtree.kdtree import KDTree
 
 from prostaflow.imaging.volume import bounding_box
-from prostaflow.scoring.columns import REGION_METRICS
+from prostaflow.scoring.columns import REGION_METRICS, Row
 
 
-def score_region(prediction: np.ndarray, reference: np.ndarray, spacing_mm: np.ndarray) -> dict[str, Any]:
+def score_region(prediction: np.ndarray, reference: np.ndarray, spacing_mm: np.ndarray) -> Row:
     """Boolean masks on one grid. `status` is `ok`, `empty_prediction` (a failure) or `empty_reference` (not scored)."""
     diagonal_mm, box = np.linalg.norm(spacing_mm * reference.shape), bounding_box(prediction, reference)
     prediction, reference = prediction[box], reference[box]

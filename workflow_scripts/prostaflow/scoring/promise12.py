@@ -3,11 +3,10 @@
 from collections.abc import Mapping
 from math import nan
 from statistics import fmean
-from typing import Any
 
 import numpy as np
 
-from prostaflow.scoring.columns import CHALLENGE_METRICS
+from prostaflow.scoring.columns import CHALLENGE_METRICS, Row
 from prostaflow.scoring.metrics import score_region
 
 # In the order of CHALLENGE_METRICS. Fitted to a leaderboard entry's scores, as the organisers' values are not public.
@@ -20,7 +19,7 @@ _POINTS_LOST_BY_SECOND_OBSERVER = 15
 
 
 def challenge_scores(
-    prediction: np.ndarray, reference: np.ndarray, spacing_mm: np.ndarray, whole: Mapping[str, Any]
+    prediction: np.ndarray, reference: np.ndarray, spacing_mm: np.ndarray, whole: Row
 ) -> dict[str, float]:
     """Slices run from inferior to superior. A gland on fewer than three has no base or apex, and so no score."""
     slices = np.flatnonzero(reference.any(axis=(1, 2)))
@@ -33,7 +32,7 @@ def challenge_scores(
     return scores | {"promise12_score": total_score(parts) if third else nan}
 
 
-def total_score(parts: Mapping[str, Mapping[str, Any]]) -> float:
+def total_score(parts: Mapping[str, Row]) -> float:
     return fmean(
         max(0.0, 100 - _POINTS_LOST_BY_SECOND_OBSERVER * _error(metric, parts[part][metric]) / _error(metric, observed))
         for part, values in SECOND_OBSERVER.items()

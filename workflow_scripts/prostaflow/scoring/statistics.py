@@ -3,10 +3,11 @@
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 from math import inf, nan
-from typing import Any
 
 import numpy as np
 from scipy import stats
+
+from prostaflow.scoring.columns import Row
 
 _RESAMPLES = 9999
 _FEWEST_FOR_AN_INTERVAL = 5
@@ -51,9 +52,9 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return [float(min(1, p)) for p in adjusted[np.argsort(order)]]
 
 
-def paired_tests(scores: Mapping[str, np.ndarray]) -> list[dict[str, Any]]:
+def paired_tests(scores: Mapping[str, np.ndarray]) -> list[Row]:
     """Wilcoxon's two-sided signed-rank test for every two models, the higher mean first, with Holm's correction."""
-    rows: list[dict[str, Any]] = []
+    rows: list[Row] = []
     for first, second in combinations(sorted(scores, key=lambda model: -scores[model].mean()), 2):
         # Rounding lets equal differences tie.
         differences = np.round(scores[first] - scores[second], 8)
@@ -67,7 +68,7 @@ def paired_tests(scores: Mapping[str, np.ndarray]) -> list[dict[str, Any]]:
     return [row | {"p_holm": p} for row, p in zip(rows, holm([row["p"] for row in rows]), strict=True)]
 
 
-def friedman(scores: Mapping[str, np.ndarray]) -> list[dict[str, Any]]:
+def friedman(scores: Mapping[str, np.ndarray]) -> list[Row]:
     """Each model's mean rank, from 1 for the highest score; and Friedman's test, which needs three models."""
     table = np.round(list(scores.values()), 8)
     ranks = stats.rankdata(-table, axis=0)

@@ -1,26 +1,24 @@
 """Means and deviations over patients and over folds."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from math import isnan, nan
 from statistics import fmean, stdev
-from typing import Any
 
-from prostaflow.scoring.columns import METRICS
+from prostaflow.scoring.columns import METRICS, Row
 
-Row = Mapping[str, Any]
 GROUP = ("model", "setup", "cohort", "region")
 
 
-def summarise(cases: Iterable[Row]) -> list[dict[str, Any]]:
+def summarise(cases: Iterable[Row]) -> list[Row]:
     """A row for each model, setup, cohort and region. A patient counts once, in however many scans or folds."""
     return [dict(zip(GROUP, group, strict=True)) | _summary(rows) for group, rows in grouped(cases, *GROUP).items()]
 
 
-def _summary(rows: list[Row]) -> dict[str, Any]:
+def _summary(rows: list[Row]) -> Row:
     scored = [row for row in rows if row["status"] != "empty_reference"]
     folds = grouped(scored, "fold").values()
-    summary: dict[str, Any] = {
+    summary: Row = {
         "n": len(grouped(scored, "patient")),
         "scans": len(grouped(scored, "case")),
         "folds": len(folds),

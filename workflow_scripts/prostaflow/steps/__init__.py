@@ -1,1 +1,1 @@
-"""One module a step, each with `run(inputs, settings, out)`."""
+"""One module a step. Planning imports them all, so `run` itself imports whatever is slow to load."""

@@ -1,24 +1,56 @@
 """Every run's scores to the study's tables."""
 
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
+from prostaflow.engine.step import Step
+from prostaflow.engine.tickets import Job
+from prostaflow.imaging.tasks import TASKS
 from prostaflow.report.csv_files import read_csv, write_csv
+from prostaflow.report.roles import left_out_notes
 from prostaflow.report.summary_table import HEADINGS, cases_table, summary_table
 from prostaflow.report.tables import caveats
 from prostaflow.scoring.columns import IDENTITY, METRICS
 from prostaflow.scoring.summary import GROUP, summarise
-from prostaflow.study.roles import left_out_notes
+from prostaflow.study.paths import TABLES
+
+if TYPE_CHECKING:
+    from prostaflow.study.study import Study
 
 
-def run(inputs: dict[str, Path], settings: dict[str, Any], out: Path) -> None:
-    cases = [row for name in settings["runs"] for row in read_csv(inputs[name], METRICS)]
+@dataclass(frozen=True)
+class Inputs:
+    scores: list[str]
+    splits: str
+
+
+@dataclass(frozen=True)
+class Settings:
+    task: str
+    synthetic: bool
+
+
+def run(inputs: Inputs, settings: Settings, out: Path) -> None:
+    cases = [row for path in inputs.scores for row in read_csv(path, METRICS)]
     summary = summarise(cases)
     write_csv(out / "cases.csv", cases, decimals=4, columns=IDENTITY)
     write_csv(out / "summary.csv", summary, decimals=4, columns=GROUP)
-    notes = caveats(settings["task"], settings["synthetic"])
-    notes += left_out_notes(read_csv(inputs["splits"]))
+    notes = caveats(TASKS[settings.task], settings.synthetic) + left_out_notes(read_csv(inputs.splits))
     table = summary_table(summary, HEADINGS, notes)
     (out / "summary.md").write_text(table.markdown(), encoding="utf-8")
     (out / "summary.tex").write_text(table.latex(), encoding="utf-8")
     (out / "cases.tex").write_text(cases_table(cases, notes).latex(), encoding="utf-8")
+
+
+STEP = Step("aggregate", run)
+
+
+def arguments(study: "Study") -> tuple[Inputs, Settings]:
+    scores = [study.paths.scores(run) for run in study.runs if study.split_of(run).test]
+    return Inputs(scores, study.paths.splits), Settings(study.task.name, study.is_synthetic)
+
+
+def job(study: "Study", needs: list[str]) -> Job:
+    unit = STEP.unit(*arguments(study), {name: study.paths.table(name) for name in TABLES})
+    return Job("aggregate", needs, [unit], is_final=True, declared=study.digest())

@@ -1,67 +1,98 @@
 """All converted cases to a list of problems, a table of sizes and volumes, and a contact sheet for each cohort."""
 
-import json
-from collections import defaultdict
+from dataclasses import dataclass
 from math import nan
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from prostaflow.checking.problems import COLUMNS, LOOK, cohort_problems, problem
-from prostaflow.imaging.fingerprints import same_scans
+from prostaflow.checking.problems import COLUMNS, LOOK, Measurements, cohort_problems, problem
+from prostaflow.engine.step import Step
+from prostaflow.engine.tickets import Job
+from prostaflow.imaging.tasks import CG, REGIONS
 from prostaflow.report.csv_files import write_csv
-from prostaflow.report.sheets import GLAND_KEY, ZONE_KEY, Tile, write_sheet
-from prostaflow.scoring.columns import case_key
+from prostaflow.scoring.columns import Row
+
+if TYPE_CHECKING:
+    from prostaflow.study.cohorts import Case
+    from prostaflow.study.study import StudyData
 
 
-def run(inputs: dict[str, Path], settings: dict[str, Any], out: Path) -> None:
-    folder = out / "check"
+@dataclass(frozen=True)
+class Inputs:
+    measurements: list[str]
+    fingerprints: list[str]
+    previews: list[str]
+
+
+@dataclass(frozen=True)
+class Settings:
+    cases: list[str]
+    """Each as `cohort/case`."""
+    links: dict[str, str]
+    """For a case that is one patient with another: with which, and why."""
+    slice_order_is_stated: list[str]
+
+
+def run(inputs: Inputs, settings: Settings, out: Path) -> None:
+    from prostaflow.imaging.fingerprints import same_scans
+
+    folder, keys = out / "check", settings.cases
     folder.mkdir()
-    cases = [
-        case | json.loads(inputs[f"case.json/{number}"].read_bytes()) | {"preview": inputs[f"preview.npy/{number}"]}
-        for number, case in enumerate(settings["cases"])
+    cohorts: dict[str, dict[str, Measurements]] = {}
+    for key, path in zip(keys, inputs.measurements, strict=True):
+        cohort, case = key.split("/", 1)
+        cohorts.setdefault(cohort, {})[case] = Measurements.read(path)
+    problems, previews = [], dict(zip(keys, inputs.previews, strict=True))
+    for name, cases in cohorts.items():
+        found = list(cohort_problems(name, cases, name in settings.slice_order_is_stated))
+        _write_contact_sheet(name, cases, previews, {row["case"] for row in found}, folder / f"{name}.png")
+        problems += found
+    twins = [(keys[a], keys[b]) for a, b in same_scans(np.stack(list(map(np.load, inputs.fingerprints))))]
+    remarks = [
+        (b, f"the same scan as {a}, so one patient. Neither trains a model that tests the other.") for a, b in twins
     ]
-    cohorts: dict[str, dict[str, Any]] = defaultdict(dict)
-    for case in cases:
-        cohorts[case["cohort"]][case["case"]] = case
-    problems = [
-        row
-        for name, its_cases in cohorts.items()
-        for row in cohort_problems(name, its_cases, slice_order_is_stated=name in settings["slice_order_is_stated"])
-    ]
-    for name, its_cases in cohorts.items():
-        flagged = {row["case"] for row in problems if row["cohort"] == name}
-        _write_contact_sheet(name, its_cases, flagged, folder / f"{name}.png")
-    fingerprints = np.stack([np.load(inputs[f"fingerprint.npy/{number}"]) for number in range(len(cases))])
-    twins = [(cases[first], cases[second]) for first, second in same_scans(fingerprints)]
-    for first, second in twins:
-        text = f"the same scan as {case_key(first)}, so one patient. Neither trains a model that tests the other."
-        problems.append(problem(LOOK, second["cohort"], second["case"], text))
-    for link in {case_key(link): link for link in settings["links"]}.values():
-        text = f"one patient with {link['with']}, as they have the same {link['shared']}."
-        problems.append(problem(LOOK, link["cohort"], link["case"], text))
-    pairs = [{"first": case_key(first), "second": case_key(second)} for first, second in twins]
-    write_csv(folder / "shared_scans.csv", pairs, columns=("first", "second"))
+    remarks += [(key, settings.links[key]) for key in keys if key in settings.links]
+    problems += [problem(LOOK, *key.partition("/")[::2], text) for key, text in remarks]
+    write_csv(folder / "shared_scans.csv", [{"first": a, "second": b} for a, b in twins], columns=("first", "second"))
     write_csv(folder / "problems.csv", problems, columns=COLUMNS)
-    write_csv(folder / "cases.csv", list(map(_measurements, cases)))
+    write_csv(folder / "cases.csv", [_row(name, *each) for name, cases in cohorts.items() for each in cases.items()])
 
 
-def _measurements(case: dict[str, Any]) -> dict[str, Any]:
+def _row(cohort: str, case: str, measured: Measurements) -> Row:
     return {
-        "cohort": case["cohort"],
-        "case": case["case"],
-        **dict(zip(("columns", "rows", "slices"), case["size"], strict=True)),
-        **dict(zip(("column_mm", "row_mm", "slice_mm"), case["spacing_mm"], strict=True)),
-        "gland_slices": case["gland_slices"],
-        **{f"{region}_ml": case["volumes_ml"].get(region, nan) for region in ("gland", "cg", "pz")},
+        "cohort": cohort,
+        "case": case,
+        **dict(zip(("columns", "rows", "slices"), measured.size, strict=True)),
+        **dict(zip(("column_mm", "row_mm", "slice_mm"), measured.spacing_mm, strict=True)),
+        "gland_slices": measured.gland_slices,
+        **{f"{region}_ml": measured.volumes_ml.get(region, nan) for region in REGIONS},
     }
 
 
-def _write_contact_sheet(cohort: str, cases: dict[str, Any], flagged: set[str], path: Path) -> None:
-    tiles = [
-        Tile(f"{name}{' (see problems.csv)' * (name in flagged)}", np.load(case["preview"]), name in flagged)
-        for name, case in cases.items()
-    ]
-    key = ZONE_KEY if any("cg" in case["volumes_ml"] for case in cases.values()) else GLAND_KEY
+def _write_contact_sheet(
+    cohort: str, cases: dict[str, Measurements], previews: dict[str, str], flagged: set[str], path: Path
+) -> None:
+    from prostaflow.report.sheets import GLAND_KEY, ZONE_KEY, Tile, write_sheet
+
+    titles = {case: f"{case} (see problems.csv)" if case in flagged else case for case in cases}
+    tiles = [Tile(titles[case], np.load(previews[f"{cohort}/{case}"]), case in flagged) for case in cases]
+    key = ZONE_KEY if any(CG.name in each.volumes_ml for each in cases.values()) else GLAND_KEY
     write_sheet([f"Cohort {cohort}: each reference from apex to base. {key}"], tiles, path)
+
+
+STEP = Step("check", run)
+
+
+def job(study: "StudyData", cases: "list[Case]") -> Job:
+    names, checked = ("case.json", "fingerprint.npy", "preview.npy"), set(cases)
+    inputs = Inputs(*([study.converted(case, name) for case in cases] for name in names))
+    links = {
+        link.second.key: f"one patient with {link.first.key}, as they have the same {link.shared}."
+        for link in study.patient_links
+        if {link.first, link.second} <= checked
+    }
+    stated = [name for name, cohort in study.cohorts.items() if "reverse_masks" in cohort.settings.model_fields_set]
+    unit = STEP.unit(inputs, Settings([case.key for case in cases], links, stated), {"check": study.paths.check})
+    return Job("check", [f"convert/{name}" for name in study.cohorts], [unit])

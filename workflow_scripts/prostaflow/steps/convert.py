@@ -1,29 +1,60 @@
 """One case's scanner files to NIfTI, with its masks on the image's grid."""
 
 import json
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from prostaflow.checking.mask_facts import measure_mask
-from prostaflow.imaging.fingerprints import fingerprint
+from prostaflow.engine.step import Step
+from prostaflow.engine.tickets import Job
 from prostaflow.imaging.labels import zone_labels
-from prostaflow.imaging.masks import read_regions
-from prostaflow.imaging.nifti import write_nifti
-from prostaflow.imaging.padding import without_padding
-from prostaflow.imaging.previews import preview
-from prostaflow.imaging.reading import read_scan
+from prostaflow.imaging.tasks import GLAND, ZONES
 from prostaflow.steps.array_files import write_array
 
+if TYPE_CHECKING:
+    from prostaflow.study.cohorts import Cohort
+    from prostaflow.study.study import StudyData
 
-def run(inputs: dict[str, Path], settings: dict[str, Any], out: Path) -> None:
-    image = read_scan(inputs["image"], settings["series"], settings["channel"])
-    regions = read_regions(inputs, settings["labels"], image, settings["mask_grid"], settings["has_zones"])
-    if settings["reverse_masks"]:
+
+@dataclass(frozen=True)
+class Inputs:
+    """By the columns of a case table."""
+
+    image: str
+    mask: str | None = None
+    gland: str | None = None
+    pz: str | None = None
+    cg: str | None = None
+
+
+@dataclass(frozen=True)
+class Settings:
+    has_zones: bool
+    labels: dict[str, list[int | str]]
+    channel: int | None
+    reverse_masks: bool
+    mask_grid: str
+    series: str | None = None
+
+
+def run(inputs: Inputs, settings: Settings, out: Path) -> None:
+    from prostaflow.checking.measurements import measure_mask
+    from prostaflow.imaging.fingerprints import fingerprint
+    from prostaflow.imaging.formats.nifti import write_nifti
+    from prostaflow.imaging.masks import read_regions
+    from prostaflow.imaging.padding import without_padding
+    from prostaflow.imaging.previews import preview
+    from prostaflow.imaging.reading import read_scan
+
+    files = {column: Path(path) for column, path in vars(inputs).items() if path}
+    image = read_scan(files["image"], settings.series, settings.channel)
+    regions = read_regions(files, settings.labels, image, settings.mask_grid, settings.has_zones)
+    if settings.reverse_masks:
         regions = {name: region[::-1] for name, region in regions.items()}
     mask = image.holding(regions["gland"].astype(np.uint8))
-    if settings["has_zones"]:
+    if settings.has_zones:
         write_nifti(mask, out / "gland.nii.gz")
         mask = image.holding(zone_labels(regions["gland"], regions["cg"]))
     write_nifti(image, out / "image.nii.gz")
@@ -31,4 +62,22 @@ def run(inputs: dict[str, Path], settings: dict[str, Any], out: Path) -> None:
     image = image.holding(without_padding(image.voxels)[0])
     write_array(out / "fingerprint.npy", fingerprint(image, mask.voxels))
     write_array(out / "preview.npy", preview(image, mask.voxels))
-    (out / "case.json").write_text(json.dumps(measure_mask(image, mask.voxels, settings["has_zones"])) + "\n")
+    measured = measure_mask(image, mask.voxels, ZONES if settings.has_zones else GLAND)
+    (out / "case.json").write_text(json.dumps(vars(measured)) + "\n")
+
+
+STEP = Step("convert", run)
+
+
+def job(study: "StudyData", cohort: "Cohort") -> Job:
+    given = cohort.settings
+    shared = Settings(bool(cohort.task.zones), cohort.labels, cohort.channel, given.reverse_masks, given.mask_grid)
+    names = ["image.nii.gz", "mask.nii.gz", "case.json", "fingerprint.npy", "preview.npy"]
+    if shared.has_zones:
+        names.append("gland.nii.gz")
+    units = []
+    for case in cohort.cases:
+        settings = replace(shared, series=case.series) if case.series else shared
+        outputs = {name: study.converted(case, name) for name in names}
+        units.append(STEP.unit(Inputs(**case.files), settings, outputs, str(case)))
+    return Job(f"convert/{cohort.name}", [f"phantoms/{cohort.name}"] if cohort.is_synthetic else [], units)

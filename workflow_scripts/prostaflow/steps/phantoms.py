@@ -1,18 +1,45 @@
 """A cohort of synthetic scans, written as a scanner would, with a case table."""
 
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
-from prostaflow.imaging.phantom_files import write_dicom, write_itk
-from prostaflow.imaging.phantoms import make_phantom
+from prostaflow.engine.step import Nothing, Step
+from prostaflow.engine.tickets import Job
 from prostaflow.report.csv_files import write_csv
 
+if TYPE_CHECKING:
+    from prostaflow.study.cohorts import Cohort
+    from prostaflow.study.study import StudyData
 
-def run(inputs: dict[str, Path], settings: dict[str, Any], out: Path) -> None:
+
+@dataclass(frozen=True)
+class Settings:
+    scanner: str
+    rows: list[dict[str, str]]
+
+
+def run(inputs: Nothing, settings: Settings, out: Path) -> None:
+    from prostaflow.imaging.formats.phantom_files import write_dicom, write_itk
+    from prostaflow.imaging.phantoms import make_phantom
+
     folder = out / "cohort"
     folder.mkdir()
-    for number, row in enumerate(settings["rows"]):
-        image, zones = make_phantom(settings["scanner"], number)
+    for number, row in enumerate(settings.rows):
+        image, zones = make_phantom(settings.scanner, number)
         (write_itk if Path(row["image"]).suffix else write_dicom)(image, folder / row["image"])
         write_itk(zones, folder / row["mask"])
-    write_csv(folder / "cases.csv", settings["rows"])
+    write_csv(folder / "cases.csv", settings.rows)
+
+
+STEP = Step("phantoms", run)
+
+
+def job(study: "StudyData", cohort: "Cohort") -> Job:
+    from prostaflow.study.layouts import phantom_rows
+
+    scanner = cohort.settings.scanner or ""
+    settings = Settings(scanner, [row.cells for row in phantom_rows(scanner, cohort.settings.patients or 0)])
+    return Job(
+        f"phantoms/{cohort.name}", [], [STEP.unit(Nothing(), settings, {"cohort": study.paths.phantoms(cohort.name)})]
+    )

@@ -1,16 +1,33 @@
 """One case's probabilities to a mask on the scan's own grid."""
 
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from prostaflow.imaging.nifti import write_nifti
-from prostaflow.imaging.settings import Postprocessing
-from prostaflow.steps.prepare import read_view
+from prostaflow.engine.step import Step
+from prostaflow.imaging.settings import Postprocessing, Preparation
+from prostaflow.steps.prepare import Scan
 
 
-def run(inputs: dict[str, Path], settings: dict[str, Any], out: Path) -> None:
-    view = read_view(inputs, settings)
-    mask = view.mask(view.restored(np.load(inputs["probability"])), Postprocessing(**settings["postprocessing"]))
-    write_nifti(mask, out / "prediction.nii.gz")
+@dataclass(frozen=True)
+class Inputs(Scan):
+    probability: str
+
+
+@dataclass(frozen=True)
+class Settings:
+    preparation: Preparation
+    postprocessing: Postprocessing
+
+
+def run(inputs: Inputs, settings: Settings, out: Path) -> None:
+    from prostaflow.imaging.formats.nifti import write_nifti
+
+    view = inputs.view(settings.preparation)
+    write_nifti(
+        view.mask(view.restored(np.load(inputs.probability)), settings.postprocessing), out / "prediction.nii.gz"
+    )
+
+
+STEP = Step("postprocess", run)

@@ -1,28 +1,59 @@
 """One converted case to the arrays that a network trains on and predicts from."""
 
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from safetensors.numpy import save
 
-from prostaflow.imaging.labels import LEARNED_LABEL
-from prostaflow.imaging.nifti import read_nifti
+from prostaflow.engine.step import Step
 from prostaflow.imaging.settings import Preparation
-from prostaflow.imaging.views import View
+from prostaflow.imaging.tasks import Region
 from prostaflow.steps.array_files import write_array
 from prostaflow.steps.fit import fitted_preparation
 
+if TYPE_CHECKING:
+    from prostaflow.imaging.views import View
 
-def run(inputs: dict[str, Path], settings: dict[str, Any], out: Path) -> None:
-    view = read_view(inputs, settings)
-    (out / "inputs.safetensors").write_bytes(save(view.inputs()))
+ARRAYS, TARGET = "inputs.safetensors", "target.npy"
+
+
+@dataclass(frozen=True)
+class Scan:
+    """All that a prediction may read of a case."""
+
+    image: str
+    gland: str | None
+    fitted: str | None
+
+    def view(self, preparation: Preparation) -> "View":
+        from prostaflow.imaging.formats.nifti import read_nifti
+        from prostaflow.imaging.views import View
+
+        gland = read_nifti(Path(self.gland)).voxels if self.gland else None
+        return View(read_nifti(Path(self.image)), gland, fitted_preparation(preparation, self.fitted))
+
+
+@dataclass(frozen=True)
+class Inputs(Scan):
+    mask: str | None = None
+    """The reference, if the case is to have a target."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    preparation: Preparation
+    learned: Region | None
+
+
+def run(inputs: Inputs, settings: Settings, out: Path) -> None:
+    from prostaflow.imaging.formats.nifti import read_nifti
+
+    view = inputs.view(settings.preparation)
+    (out / ARRAYS).write_bytes(save(view.inputs()))
     # The reference is read last, so nothing that inference sees can depend on it.
-    if "mask" in inputs:
-        write_array(
-            out / "target.npy", view.target(read_nifti(inputs["mask"]).voxels == LEARNED_LABEL[settings["task"]])
-        )
+    if inputs.mask and settings.learned:
+        write_array(out / TARGET, view.target(settings.learned.within(read_nifti(Path(inputs.mask)).voxels)))
 
 
-def read_view(inputs: dict[str, Path], settings: dict[str, Any]) -> View:
-    gland = read_nifti(inputs["gland"]).voxels if "gland" in inputs else None
-    return View(read_nifti(inputs["image"]), gland, Preparation(**fitted_preparation(inputs, settings)))
+STEP = Step("prepare", run)

@@ -1,62 +1,96 @@
 """Train one model on one fold's training cases, or pre-train it."""
 
 import json
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from statistics import fmean
 
 import numpy as np
 from safetensors.numpy import load_file, save
 
+from prostaflow.engine.code import describe_code
+from prostaflow.engine.sources import megabytes
+from prostaflow.engine.step import Machine, Size, Step
 from prostaflow.learning.augmentation import TARGET_CHANNELS, BatchMaker
 from prostaflow.learning.checkpoints import Checkpoints
+from prostaflow.learning.costs import step_seconds
 from prostaflow.learning.engine import Engine, open_engine
+from prostaflow.learning.models import WEIGHTS, TrainingSettings
 from prostaflow.learning.progress import Progress
 from prostaflow.learning.schedule import Schedule
-from prostaflow.learning.settings import Augmentation, Training, crop_side
+from prostaflow.learning.settings import crop_side
 from prostaflow.learning.training import train
 from prostaflow.learning.training_set import gather
-from prostaflow.report.csv_files import write_csv
-from prostaflow.store.code import describe_code
+
+_MB_PER_TRAINING_MB, _SAMPLED_CASES = 3, 20
 
 
-def run(inputs: dict[str, Path], settings: dict[str, Any], out: Path, checkpoint: Path) -> dict[str, str]:
+@dataclass(frozen=True)
+class Inputs:
+    inputs: list[str]
+    """Each case's prepared arrays, and below its target."""
+    target: list[str]
+    fitted: str | None = None
+    first_weights: str | None = None
+
+
+def run(inputs: Inputs, settings: TrainingSettings, out: Path, checkpoint: Path) -> dict[str, str]:
     engine, batches, schedule = set_up(inputs, settings)
     print(
         f"Training on {len(set(schedule.pool)):,} slices ({engine.device.name}, {engine.device.precision})", flush=True
     )
-    write_csv(
-        out / "history.csv", train(engine, batches, schedule, Checkpoints(checkpoint), Progress(schedule.total_steps))
-    )
-    (out / "weights.safetensors").write_bytes(save(engine.weights()))
+    losses = train(engine, batches, schedule, Checkpoints(checkpoint), Progress(schedule.total_steps))
+    (out / WEIGHTS).write_bytes(save(engine.weights()))
+    # Not through the tables' writer, an edit to which would then train every model again.
+    history = ["epoch,step,learning_rate,loss\n"]
+    for epoch, loss in enumerate(losses, 1):
+        steps = epoch * schedule.steps_per_epoch
+        history.append(f"{epoch},{steps},{schedule.learning_rate(steps - 1):.6g},{loss:.6g}\n")
+    (out / "history.csv").write_text("".join(history))
     hardware = {"device": engine.device.name, "precision": engine.device.precision}
-    versions = describe_code((settings["engine"], settings["network"]["backend"]))["versions"]
-    (out / "environment.json").write_text(json.dumps(hardware | {"versions": versions}) + "\n")
+    code = describe_code((f"{__name__}:run", *settings.modules()))
+    (out / "environment.json").write_text(json.dumps(hardware | {"versions": code.versions, "code": code.name}) + "\n")
     return hardware
 
 
-def set_up(inputs: dict[str, Path], settings: dict[str, Any]) -> tuple[Engine, BatchMaker, Schedule]:
-    training, augmentation = Training(**settings["training"]), Augmentation(**settings["augmentation"])
-    network, window_px = settings["network"], settings["window_px"]
-    if window_px and "fitted" in inputs:
-        window_px = json.loads(inputs["fitted"].read_bytes())["size"]
-    cases = (
-        load_file(inputs[f"inputs/{number}"]) | {"target": np.load(inputs[f"target/{number}"])}
-        for number in range(sum(role.startswith("inputs/") for role in inputs))
-    )
-    data = gather(cases, training.slices, window_px)
-    seed = int(np.random.SeedSequence(settings["seed"]).generate_state(1)[0] >> 1)
+def set_up(inputs: Inputs, settings: TrainingSettings) -> tuple[Engine, BatchMaker, Schedule]:
+    pairs = zip(inputs.inputs, inputs.target, strict=True)
+    cases = (load_file(arrays) | {"target": np.load(target)} for arrays, target in pairs)
+    data = gather(cases, settings.training.slices, _window_px(inputs, settings))
+    seed = int(np.random.SeedSequence(settings.seed).generate_state(1)[0] >> 1)
     engine = open_engine(settings, data.slices.shape[-1] - TARGET_CHANNELS, seed)
-    if "first weights" in inputs:
-        engine.load(load_file(inputs["first weights"]))
-    side = window_px or crop_side(data.slices.shape[1], augmentation.crop, network["depth"])
+    if inputs.first_weights:
+        engine.load(load_file(inputs.first_weights))
+    side, stack = _side_px(inputs, settings, data.slices.shape[1]), settings.network.stack
     batches = BatchMaker(
         engine.ops,
         data.slices,
         data.image_channels,
         side,
-        augmentation,
-        network["stack"],
+        settings.augmentation,
+        stack,
         data.lengths,
         engine.device.data_bytes,
     )
-    return engine, batches, Schedule(training, data.pool, seed, network["stack"])
+    return engine, batches, Schedule(settings.training, data.pool, seed, stack)
+
+
+def _window_px(inputs: Inputs, settings: TrainingSettings) -> int | None:
+    if settings.window_px and inputs.fitted:
+        return int(json.loads(Path(inputs.fitted).read_bytes())["size"])
+    return settings.window_px
+
+
+def _side_px(inputs: Inputs, settings: TrainingSettings, frame_px: int) -> int:
+    return _window_px(inputs, settings) or crop_side(frame_px, settings.augmentation.crop, settings.network.depth)
+
+
+def _size(inputs: Inputs, settings: TrainingSettings, machine: Machine) -> Size:
+    shapes = [np.load(path, mmap_mode="r").shape for path in inputs.target[:_SAMPLED_CASES]]
+    steps = settings.training.steps(slices=fmean(shape[0] for shape in shapes) * len(inputs.target))
+    seconds = steps * step_seconds(settings, _side_px(inputs, settings, shapes[0][1]), machine)
+    data_mb = sum(map(megabytes, inputs.inputs + inputs.target))
+    return Size(_MB_PER_TRAINING_MB * data_mb + settings.network.width**2 / 2, seconds / 60)
+
+
+STEP = Step("train", run, size=_size, framework=TrainingSettings.modules, resumes=True)

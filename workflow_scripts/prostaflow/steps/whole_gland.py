@@ -1,12 +1,22 @@
-"""The control that calls the whole given gland CG."""
+"""A mask that calls the whole given gland CG."""
 
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
+from prostaflow.engine.step import Nothing, Step
 from prostaflow.imaging.labels import zone_labels
-from prostaflow.imaging.nifti import read_nifti, write_nifti
 
 
-def run(inputs: dict[str, Path], settings: dict[str, Any], out: Path) -> None:
-    gland = read_nifti(inputs["gland"])
+@dataclass(frozen=True)
+class Inputs:
+    gland: str
+
+
+def run(inputs: Inputs, settings: Nothing, out: Path) -> None:
+    from prostaflow.imaging.formats.nifti import read_nifti, write_nifti
+
+    gland = read_nifti(Path(inputs.gland))
     write_nifti(gland.holding(zone_labels(gland.voxels > 0, cg=gland.voxels > 0)), out / "prediction.nii.gz")
+
+
+STEP = Step("whole_gland", run)

@@ -1,1 +1,1 @@
-"""The plan: settings, cohorts, splits, paths and jobs. Imports stay light."""
+"""The study file: settings, cohorts, patients and splits."""

@@ -5,8 +5,9 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from prostaflow.engine.sources import require_utf8
 from prostaflow.errors import UserError
-from prostaflow.imaging.sources import require_utf8
+from prostaflow.imaging.tasks import GLAND, ZONES, Task
 from prostaflow.study.case_table import FILE_COLUMNS, Row, column_name, read_case_table
 from prostaflow.study.data_sets import DATA_SETS
 from prostaflow.study.id_columns import names_patient
@@ -46,7 +47,7 @@ class Case:
 class Cohort:
     name: str
     settings: CohortSettings
-    task: str
+    task: Task
     """`zones` or `gland`: the latter too for a cohort that only pre-trains, or that has no zones to give a cascade."""
     source: str
     """Its table or folder."""
@@ -73,13 +74,13 @@ def resolve_path(folder: Path, typed: str) -> str:
     return path.removeprefix(os.getcwd() + os.sep)
 
 
-def load_cohort(name: str, settings: CohortSettings, task: str, study_folder: Path, paths: ResultPaths) -> Cohort:
+def load_cohort(name: str, settings: CohortSettings, task: Task, study_folder: Path, paths: ResultPaths) -> Cohort:
     try:
         source, folder, listing = _find_rows(name, settings, study_folder, paths)
         labels = {str(region): values for region, values in settings.labels.items()} or listing.labels or {"gland": [1]}
         rows = _selected(listing.rows, settings)
-        if task == "cascade":
-            task = "zones" if "cg" in labels or "pz" in labels or any(row.cells.get("cg") for row in rows) else "gland"
+        if task.stages:
+            task = ZONES if "cg" in labels or "pz" in labels or any(row.cells.get("cg") for row in rows) else GLAND
         cases, refused = [], []
         for row in rows:
             try:
@@ -122,7 +123,7 @@ def _selected(rows: list[Row], settings: CohortSettings) -> list[Row]:
                 if nearly_same(value, other, column):
                     raise UserError(
                         f"where: the column `{typed}` holds both {value!r} and {other!r}, whose rows would be left "
-                        "out. Spell them alike, list both, or make them clearly different."
+                        "out. Spell them in one way, list both, or make them clearly different."
                     )
         rows = [row for row in rows if row.cells[column] in wanted]
     if not any(ids := {row.cells["case"] for row in rows}):
@@ -135,7 +136,7 @@ def _selected(rows: list[Row], settings: CohortSettings) -> list[Row]:
     return [row for row in rows if row.cells["case"] not in settings.exclude]
 
 
-def _case(cohort: str, row: Row, folder: Path, task: str, must_exist: bool) -> Case:
+def _case(cohort: str, row: Row, folder: Path, task: Task, must_exist: bool) -> Case:
     cells = row.cells
     require_utf8(cells["case"])  # a layout takes it from a file's name
     if not 0 < len(case_folder(cells["case"]).encode()) <= _MAX_ID_BYTES:
@@ -146,9 +147,9 @@ def _case(cohort: str, row: Row, folder: Path, task: str, must_exist: bool) -> C
     if "image" not in files:
         raise UserError("`image` is empty. Give a scan's file or DICOM folder.")
     allowed = [{"mask"}, {"mask", "gland"}, {"pz", "cg"}, {"gland", "cg"}, {"gland", "pz", "cg"}]
-    if files.keys() - {"image"} not in ([*allowed, {"gland"}] if task == "gland" else allowed):
-        alone = "`gland`; " if task == "gland" else ""
-        raise UserError(f"for the {task} task, fill in one of: `mask`; {alone}`pz` and `cg`; `gland` and `cg`.")
+    if files.keys() - {"image"} not in ([*allowed, {"gland"}] if task == GLAND else allowed):
+        alone = "`gland`; " if task == GLAND else ""
+        raise UserError(f"for the {task.name} task, fill in one of: `mask`; {alone}`pz` and `cg`; `gland` and `cg`.")
     for column, path in files.items():
         if must_exist and not os.path.exists(path):
             raise UserError(f"its {column} {path} does not exist. Paths in a table are relative to the table.")
@@ -160,7 +161,7 @@ def _case(cohort: str, row: Row, folder: Path, task: str, must_exist: bool) -> C
     return Case(cohort, cells["case"], patient, ids, files, cells.get("series") or None, int(fold[1]) if fold else None)
 
 
-def _require_consistent(cases: list[Case], task: str, labels: dict[str, list[int | str]]) -> None:
+def _require_consistent(cases: list[Case], task: Task, labels: dict[str, list[int | str]]) -> None:
     seen = set()
     for case in cases:
         if case.id in seen:
@@ -168,8 +169,10 @@ def _require_consistent(cases: list[Case], task: str, labels: dict[str, list[int
         seen.add(case.id)
     if clash := same_but_for_case(case.id for case in cases):
         raise UserError(f"the cases {clash}, so they would share a folder on some systems. Rename one.")
-    if task != "gland" and any("mask" in case.files for case in cases) and "cg" not in labels:
-        raise UserError(f"labels: the {task} task needs to know which number is which zone, such as {{pz: 1, cg: 2}}.")
+    if task.zones and any("mask" in case.files for case in cases) and "cg" not in labels:
+        raise UserError(
+            f"labels: the {task.name} task needs to know which number is which zone, such as {{pz: 1, cg: 2}}."
+        )
     if len({case.fold is None for case in cases}) > 1:
         blank = next(case for case in cases if case.fold is None)
         raise UserError(f"case {blank.id!r} has no `fold`, though others do. Give every case one, or none.")

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from prostaflow.errors import UserError
+from prostaflow.imaging.formats.names import is_volume_file, stem
 from prostaflow.imaging.labels import region_named
-from prostaflow.imaging.sources import is_volume_file, stem
 from prostaflow.study.case_table import Row
 
 

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
+from prostaflow.engine.files import read_json, write_json
 from prostaflow.errors import UserError
-from prostaflow.store.files import read_json, write_json
 from prostaflow.study.paths import ResultPaths
 from prostaflow.study.yaml_text import read_yaml
 

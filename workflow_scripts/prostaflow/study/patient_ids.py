@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from prostaflow.errors import UserError
-from prostaflow.imaging.sources import VOLUME_SUFFIXES
+from prostaflow.imaging.formats.names import VOLUME_SUFFIXES
 from prostaflow.study.cohorts import Case, Cohort
 from prostaflow.study.spelling import is_placeholder, words
 
@@ -64,7 +64,7 @@ def _dicom_ids(cohorts: Sequence[Cohort]) -> list[PatientId]:
     ]
     if not scans:
         return []
-    from prostaflow.imaging.dicom_patient import PatientIds  # pydicom is slow to import
+    from prostaflow.imaging.formats.dicom_patient import PatientIds  # pydicom is slow to import
 
     headers = PatientIds()
     return [PatientId(case, cohort, DICOM, headers.of(case.files["image"], case.series)) for case, cohort in scans]

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from prostaflow.errors import UserError
+from prostaflow.scoring.twins import linked
 from prostaflow.study.cohorts import Case, Cohort
 from prostaflow.study.data_sets import DATA_SETS
 from prostaflow.study.patient_ids import DICOM, PATIENT, PatientId, patient_ids
 from prostaflow.study.spelling import spellings, words
-from prostaflow.study.twins import linked
 
 
 @dataclass(frozen=True)

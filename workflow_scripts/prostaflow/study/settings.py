@@ -12,7 +12,6 @@ from prostaflow.study.validation import explain, suggest
 from prostaflow.study.yaml_text import read_yaml
 
 NAME_PATTERN = r"\w[\w.+-]*"
-Task = Literal["gland", "zones", "cascade"]
 
 
 def _name(text: str) -> str:
@@ -88,8 +87,9 @@ class CohortSettings(_Keys):
     cohort's masks look reversed, the study stops until this is given, as true or false."""
     cite: str | None = None
     """The reference that the report's methods give for this cohort. A public data set's layout has its own."""
-    stands_for: Literal["dataset1", "dataset2", "promise12", "promise12_test"] | None = None
-    """Whose place in the `paper` this cohort takes. Whether it really is that data is checked, not assumed."""
+    stands_for: str | None = None
+    """Whose place in the `paper` this cohort takes: `dataset1`, `dataset2`, `promise12` or `promise12_test`.
+    Whether it really is that data is checked, not assumed."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -136,7 +136,7 @@ class SetupSettings(_Keys):
 class StudySettings(_Keys):
     name: Name
     """Results go to `results/<name>`."""
-    task: Task
+    task: Literal["gland", "zones", "cascade"]
     """`gland` finds the whole gland. `zones` splits a given gland into CG and PZ. `cascade` finds the gland and
     then splits it."""
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
@@ -145,8 +145,9 @@ class StudySettings(_Keys):
     """The number of cross-validation folds."""
     patients_per_fold: Annotated[int, Field(ge=1)] | None = None
     """Fill the folds with this many patients each, in the order of their ids; the last takes the rest."""
-    paper: Literal["rundo2019", "znet2019"] | None = None
-    """Also make this paper's tables and figure, and set its published values beside the study's."""
+    paper: str | None = None
+    """`rundo2019` or `znet2019`: also make this paper's tables and figure, and set its published values beside the
+    study's."""
     report: Literal["full", "no_scans", "none"] = "full"
     """`no_scans` leaves the scans' pixels out of report.html. `none` makes no report, figures or statistics."""
     store: Annotated[str, Field(min_length=1)] | None = None
@@ -155,7 +156,7 @@ class StudySettings(_Keys):
     """The data, by name."""
     setups: Annotated[dict[Name, SetupSettings], Field(min_length=1)]
     """What to train and test on, by name."""
-    models: Annotated[dict[Name, dict[str, Any]], Field(min_length=1)]
+    models: Annotated[dict[Name, dict[str, object]], Field(min_length=1)]
     """Each a `recipe`, and any of its settings that should differ. In a cascade they hold for both networks, unless
     they stand under `gland_stage` or `zones_stage`."""
 
@@ -182,7 +183,7 @@ def same_but_for_case(names: Iterable[str]) -> str | None:
     return None
 
 
-def read_settings(path: Path, overrides: Mapping[str, Any]) -> StudySettings:
+def read_settings(path: Path, overrides: Mapping[str, object]) -> StudySettings:
     try:
         return StudySettings.model_validate(_merged(read_yaml(path), overrides))
     except ValidationError as error:

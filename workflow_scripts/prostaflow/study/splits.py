@@ -4,9 +4,11 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from prostaflow.engine.files import digest_json
 from prostaflow.errors import UserError
-from prostaflow.store.files import digest_json
+from prostaflow.imaging.tasks import TASKS
 from prostaflow.study.cohorts import Case, Cohort, natural_order
+from prostaflow.study.runs import split_name
 from prostaflow.study.settings import SetupSettings, StudySettings
 from prostaflow.study.validation import suggest
 
@@ -22,7 +24,7 @@ class Split:
 
     @property
     def name(self) -> str:
-        return f"{self.setup}/fold{self.fold}"
+        return split_name(self.setup, self.fold)
 
 
 def make_splits(study: StudySettings, cohorts: Mapping[str, Cohort], patient_of: Mapping[Case, int]) -> list[Split]:
@@ -59,7 +61,7 @@ def make_splits(study: StudySettings, cohorts: Mapping[str, Cohort], patient_of:
 
 def _only_helps(study: StudySettings, cohort: Cohort) -> bool:
     """A cohort with no zones trains only a cascade's first network."""
-    return study.task == "cascade" and cohort.task == "gland"
+    return bool(TASKS[study.task].zones) and not cohort.task.zones
 
 
 def pretraining_cases(model: str, cohort: Cohort, splits: list[Split], patient_of: Mapping[Case, int]) -> list[Case]:
@@ -122,7 +124,7 @@ def _assign_folds(study: StudySettings, cohorts: list[Cohort], patient_of: Mappi
             for place, patient in enumerate(sorted(names, key=lambda each: natural_order(names[each]))):
                 fold_of.setdefault(patient, min(place // study.patients_per_fold, study.folds - 1))
         sizes = Counter(fold_of[patient] for patient in names if patient in fold_of)
-        # A hash shuffles alike on every machine and library version.
+        # A hash shuffles in the same way on every machine and library version.
         for patient in sorted(names.keys() - fold_of.keys(), key=lambda each: digest_json([study.seed, names[each]])):
             fold_of[patient] = min(range(study.folds), key=sizes.__getitem__)
             sizes[fold_of[patient]] += 1

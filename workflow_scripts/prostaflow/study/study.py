@@ -1,21 +1,19 @@
-"""A study file, read and checked whole before anything is scheduled."""
+"""A study: its cohorts, methods and splits, and the files that its steps pass on."""
 
-import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from functools import cached_property
 
+from prostaflow.engine.files import digest_json
 from prostaflow.errors import UserError
-from prostaflow.learning.recipes import ZNET_FRAMES
-from prostaflow.store.files import digest_json
-from prostaflow.study.cohorts import Case, Cohort, load_cohort, resolve_path
-from prostaflow.study.models import Model, resolve_model
-from prostaflow.study.paths import DEFAULT_STORE, ResultPaths
-from prostaflow.study.patients import Link, identify_patients
-from prostaflow.study.settings import StudySettings, read_settings
+from prostaflow.imaging.tasks import GLAND, Task
+from prostaflow.study.cohorts import Case, Cohort
+from prostaflow.study.method import Method
+from prostaflow.study.paths import ResultPaths
+from prostaflow.study.patients import Link
+from prostaflow.study.runs import RunId
+from prostaflow.study.settings import StudySettings
 from prostaflow.study.splits import Split, make_splits, pretraining_cases
-from prostaflow.study.validation import suggest
 
 _MAX_LISTED = 40
 
@@ -25,12 +23,12 @@ class StudyData:
     """A study before it is split, which is all that checking its data takes."""
 
     settings: StudySettings
+    task: Task
     paths: ResultPaths
     store: str
     cohorts: dict[str, Cohort]
     """Those that some setup or model uses."""
-    models: dict[str, Model | None]
-    """None is the control that has no network."""
+    methods: dict[str, Method]
     patient_of: dict[Case, int]
     patient_links: list[Link]
     """Why cases with different `patient` values are one person."""
@@ -39,12 +37,41 @@ class StudyData:
     def cases(self) -> list[Case]:
         return [case for cohort in self.cohorts.values() for case in cohort.cases]
 
+    def converted(self, case: Case, name: str) -> str:
+        return self.paths.converted(case.cohort, case.id, name)
+
+    def image(self, case: Case) -> str:
+        return self.converted(case, "image.nii.gz")
+
+    def mask(self, case: Case, task: Task | None = None) -> str:
+        """The reference: all of it, or only the gland for a task that has no zones."""
+        is_gland_apart = task and not task.zones and self.cohorts[case.cohort].task.zones
+        return self.converted(case, "gland.nii.gz" if is_gland_apart else "mask.nii.gz")
+
+    def given_gland(self, case: Case, task: Task) -> str | None:
+        return self.mask(case, GLAND) if task.is_given_gland else None
+
 
 @dataclass(frozen=True)
 class Study(StudyData):
     splits: list[Split]
     pretraining: dict[str, list[Case]]
     """The cases that pre-train each model that has `pretrain`."""
+
+    @cached_property
+    def runs(self) -> dict[RunId, Split]:
+        return {RunId(name, split.setup, split.fold): split for name in self.methods for split in self.splits}
+
+    def split_of(self, run: RunId) -> Split:
+        return self.runs[run.whole]
+
+    def first_predictions(self, setups: Collection[str]) -> dict[tuple[str, str, Case], str]:
+        """By model, setup and case: the mask of the first fold that tests the case."""
+        found: dict[tuple[str, str, Case], str] = {}
+        for run, split in self.runs.items():
+            for case in split.test if run.setup in setups else ():
+                found.setdefault((run.model, run.setup, case), self.paths.prediction(run, case.cohort, case.id))
+        return found
 
     def digest(self) -> str:
         """Of what the user declared, whatever this release makes of it."""
@@ -62,86 +89,23 @@ class Study(StudyData):
         return any(cohort.is_synthetic for cohort in self.cohorts.values())
 
     @property
-    def networks(self) -> dict[str, Model]:
-        return {name: model for name, model in self.models.items() if model}
-
-
-def load_study(path: Path, overrides: Mapping[str, Any] | None = None) -> Study:
-    data = load_data(path, overrides)
-    try:
-        return split_study(data)
-    except UserError as error:
-        raise UserError(f"{path}: {error}") from error
-
-
-def load_data(path: Path, overrides: Mapping[str, Any] | None = None) -> StudyData:
-    try:
-        return _load(path.absolute(), overrides or {})
-    except UserError as error:
-        raise UserError(f"{path}: {error}") from error
+    def has_report(self) -> bool:
+        return self.settings.report != "none" and any(split.test for split in self.splits)
 
 
 def split_study(data: StudyData) -> Study:
     if refused := [f"cohorts.{name}: {why}" for name, cohort in data.cohorts.items() for _, why in cohort.refused]:
-        more = [f"and {len(refused) - _MAX_LISTED} more, which `prostaflow check` lists."]
-        raise UserError("\n".join(refused[:_MAX_LISTED] + more * (len(refused) > _MAX_LISTED)))
+        if len(refused) > _MAX_LISTED:
+            refused[_MAX_LISTED:] = [f"and {len(refused) - _MAX_LISTED} more, which `prostaflow check` lists."]
+        raise UserError("\n".join(refused))
     splits = make_splits(data.settings, data.cohorts, data.patient_of)
     pretraining = {
         name: pretraining_cases(name, data.cohorts[cohort], splits, data.patient_of)
-        for name, cohort in _pretraining_cohorts(data.models).items()
+        for name, cohort in pretraining_cohorts(data.methods).items()
     }
     return Study(**vars(data), splits=splits, pretraining=pretraining)
 
 
-def _load(path: Path, overrides: Mapping[str, Any]) -> StudyData:
-    settings = read_settings(path, overrides)
-    paths = ResultPaths(settings.name)
-    models = {name: resolve_model(name, given, settings.task) for name, given in settings.models.items()}
-    pretrain = _pretraining_cohorts(models)
-    for name, cohort in pretrain.items():
-        if cohort not in settings.cohorts:
-            raise UserError(
-                f"models.{name}.pretrain: no cohort is named `{cohort}`. {suggest(cohort, settings.cohorts)}"
-            )
-    _require_papers_models(settings, models)
-    in_setups = {name for setup in settings.setups.values() for name in (*setup.train, *setup.test)}
-    cohorts = {
-        name: load_cohort(name, given, settings.task if name in in_setups else "gland", path.parent, paths)
-        for name, given in settings.cohorts.items()
-    }
-    store = resolve_path(path.parent, settings.store) if settings.store else DEFAULT_STORE
-    _refuse_data_among_results(paths, cohorts, store)
-    used = {name: cohort for name, cohort in cohorts.items() if name in in_setups or name in pretrain.values()}
-    return StudyData(settings, paths, store, used, models, *identify_patients(list(cohorts.values()), used))
-
-
-def _pretraining_cohorts(models: Mapping[str, Model | None]) -> dict[str, str]:
-    firsts = {name: model.first_stage for name, model in models.items() if model}
-    return {name: model.pretraining.pretrain for name, model in firsts.items() if model.pretraining.pretrain}
-
-
-def _require_papers_models(settings: StudySettings, models: Mapping[str, Model | None]) -> None:
-    networks = [model for model in models.values() if model and not model.recipe.is_control]
-    tests = any(setup.test for setup in settings.setups.values())
-    if settings.paper == "rundo2019" and not (settings.task == "zones" and networks and tests):
-        raise UserError("paper: `rundo2019` needs `task: zones`, a model that is not a control, and a cohort to test.")
-    has_znet = any(model.recipe_name == "znet" and model.preparation.frame in ZNET_FRAMES for model in networks)
-    validates = any(set(setup.train) & set(setup.test) for setup in settings.setups.values())
-    if settings.paper == "znet2019" and not (settings.task == "gland" and has_znet and validates):
-        raise UserError(
-            "paper: `znet2019` needs `task: gland`, a `znet` model, and a setup that tests a training cohort."
-        )
-
-
-def _refuse_data_among_results(paths: ResultPaths, cohorts: Mapping[str, Cohort], store: str) -> None:
-    """Folders of results are deleted before they are made again."""
-    root = os.path.realpath(paths.root) + os.sep
-    kept = [("store", store)]
-    for cohort in cohorts.values():
-        if not cohort.is_synthetic:
-            kept += [(f"cohorts.{cohort.name}", path) for case in cohort.cases for path in case.files.values()]
-    for key, path in kept:
-        if os.path.realpath(path).startswith(root):
-            raise UserError(
-                f"{key}: {path} is inside {paths.root}, which the study rewrites. Move it, or change `name`."
-            )
+def pretraining_cohorts(methods: Mapping[str, Method]) -> dict[str, str]:
+    networks = ((name, model) for name, method in methods.items() for model in method.networks)
+    return {name: model.pretraining.pretrain for name, model in networks if model.pretraining.pretrain}

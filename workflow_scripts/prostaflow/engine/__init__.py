@@ -1,0 +1,1 @@
+"""The store, and running jobs through it under Snakemake. It knows nothing of prostates."""

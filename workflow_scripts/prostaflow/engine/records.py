@@ -1,0 +1,80 @@
+"""What each key computed. Records are only ever added, and need no lock, so they are safe on NFS."""
+
+import json
+import os
+import shutil
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from prostaflow.engine.files import digest_json, read_sealed, rename, sealed, unique_sibling
+from prostaflow.engine.typed import Json
+from prostaflow.errors import UserError
+
+FORMAT = 1
+_FILE = "record.json"
+
+
+@dataclass(frozen=True)
+class Record:
+    request: Json
+    """All that the key covers."""
+    outputs: dict[str, str]
+    """Each file's digest, by its name."""
+    facts: Json
+    """Hardware, threads and duration: recorded, not keyed. The stored format has this name."""
+    generation: int = 0
+    """A record supersedes those of its key with lower numbers."""
+
+    @property
+    def key(self) -> str:
+        return digest_json(self.request)
+
+
+class Records:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+
+    def path(self, key: str, generation: int) -> Path:
+        return self._root / "records" / key[:2] / key / str(generation) / _FILE
+
+    def next_generation(self, key: str) -> int:
+        folder = self.path(key, 0).parents[1]
+        names = os.listdir(folder) if folder.is_dir() else []
+        return 1 + max((int(name) for name in names if name.isdecimal()), default=-1)
+
+    def read(self, key: str, generation: int) -> Record | None:
+        """None where the record is missing or damaged."""
+        if not (stored := read_sealed(self.path(key, generation))):
+            return None
+        if stored.pop("format") > FORMAT:
+            raise UserError(
+                f"{self.path(key, generation)} was written by a newer prostaflow. Upgrade to use this store."
+            )
+        record = Record(**stored)
+        return record if (record.key, record.generation) == (key, generation) else None
+
+    def add(self, record: Record) -> Record:
+        """Give the record that stands: this one, or that of a process that finished first."""
+        while not self._publish(record):
+            if winner := self.read(record.key, record.generation):
+                return winner
+            record = replace(record, generation=record.generation + 1)
+        return record
+
+    def _publish(self, record: Record) -> bool:
+        folder = self.path(record.key, record.generation).parent
+        draft = unique_sibling(folder)
+        draft.mkdir(parents=True, exist_ok=True)
+        try:
+            with (draft / _FILE).open("w") as file:
+                file.write(json.dumps(sealed({"format": FORMAT, **vars(record)}), indent=1))
+                file.flush()
+                os.fsync(file.fileno())
+            # A folder cannot be renamed over one that has content, so the first writer wins.
+            rename(draft, folder)
+        except OSError:
+            shutil.rmtree(draft, ignore_errors=True)
+            if not folder.exists():
+                raise
+            return False
+        return True

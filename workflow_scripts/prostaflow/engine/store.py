@@ -1,0 +1,83 @@
+"""Compute once: look a request up, or run it and keep what it wrote."""
+
+import os
+import shutil
+import time
+import uuid
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from prostaflow.engine.files import digest_json, read_json, write_json
+from prostaflow.engine.objects import Objects
+from prostaflow.engine.records import Record, Records
+from prostaflow.engine.typed import Json
+from prostaflow.errors import RepeatableError
+
+
+class Store:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self.objects = Objects(root)
+        self.records = Records(root)
+
+    def obtain(self, request: Json, compute: Callable[[Path], Json], force: bool = False) -> tuple[Record, bool]:
+        """The record for `request`, and whether it was computed now.
+
+        `compute` writes into the empty folder that it is given, and returns what to record beside the key.
+        """
+        key = digest_json(request)
+        generation = self.records.next_generation(key)
+        if not force and (record := self.intact(key, generation - 1)):
+            return record, False
+        if not force and (reason := self.failure(key)):
+            raise RepeatableError(f"{reason} It failed this way before, and was not tried again.")
+        try:
+            outputs, hardware = self._computed(compute)
+        except RepeatableError as error:
+            write_json(self._failure_path(key), str(error))
+            self.checkpoint_path(key).unlink(missing_ok=True)
+            raise
+        record = self.records.add(Record(request, outputs, hardware, generation))
+        for outdated in (self.checkpoint_path(key), self._failure_path(key)):
+            outdated.unlink(missing_ok=True)
+        return record, True
+
+    def has_answer(self, key: str) -> bool:
+        """Whether `obtain` would compute nothing."""
+        return bool(self.intact(key, self.records.next_generation(key) - 1) or self.failure(key))
+
+    def lacks(self, records: Iterable[tuple[str, int]], objects: Iterable[str]) -> bool:
+        """Whether any of these is gone. Records are given by key and generation. Nothing is read, so it is quick."""
+        root = str(self._root)
+        paths = [f"{root}/records/{key[:2]}/{key}/{generation}" for key, generation in records]
+        paths += [f"{root}/objects/{digest[:2]}/{digest}" for digest in objects]
+        return not all(map(os.path.exists, paths))
+
+    def failure(self, key: str) -> str | None:
+        reason: str | None = read_json(self._failure_path(key))
+        return reason
+
+    def checkpoint_path(self, key: str) -> Path:
+        """Under the key, so that other settings or data never resume it."""
+        return self._root / "checkpoints" / key
+
+    def size_bytes(self) -> int:
+        return sum(os.lstat(f"{folder}/{name}").st_size for folder, _, names in os.walk(self._root) for name in names)
+
+    def _failure_path(self, key: str) -> Path:
+        return self._root / "failures" / f"{key}.json"
+
+    def intact(self, key: str, generation: int) -> Record | None:
+        record = self.records.read(key, generation)
+        return record if record and all(map(self.objects.holds, record.outputs.values())) else None
+
+    def _computed(self, compute: Callable[[Path], Json]) -> tuple[dict[str, str], Json]:
+        scratch = self._root / "scratch" / uuid.uuid4().hex
+        scratch.mkdir(parents=True, exist_ok=True)
+        try:
+            started = time.monotonic()
+            hardware = compute(scratch) | {"duration_s": round(time.monotonic() - started, 3)}
+            files = sorted(path for path in scratch.rglob("*") if path.is_file())
+            return {path.relative_to(scratch).as_posix(): self.objects.add(path) for path in files}, hardware
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)  # on NFS a file that is still open stays

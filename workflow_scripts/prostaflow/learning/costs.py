@@ -1,0 +1,28 @@
+"""How long a training step takes: as `doctor` measured it, or else by its arithmetic."""
+
+from prostaflow.engine.files import digest_json
+from prostaflow.engine.step import Machine
+from prostaflow.engine.typed import to_json
+from prostaflow.learning.models import TrainingSettings
+
+# A step's operations for each pixel and squared channel of the first level, as PyTorch counts them.
+_OPERATIONS = {"compact": 130, "segnet": 900, "pix2pix": 250, "unet": 2200, "znet": 2100}
+# Seconds for a step whatever its size, and operations a second: of an older GPU, and of four cores without bfloat16.
+_GPU, _CPU = (0.02, 2e13), (0.02, 1e11)
+_MARGIN = 1.5
+
+
+def step_name(settings: TrainingSettings) -> str:
+    """The same for all trainings whose steps cost the same."""
+    cost = [settings.architecture, settings.network, settings.augmentation, settings.window_px]
+    return digest_json(to_json([*cost, settings.training.batch_size, settings.training.optimiser]))[:16]
+
+
+def step_seconds(settings: TrainingSettings, side_px: int, machine: Machine) -> float:
+    """Rather too long than too short. `side_px` is that of the window which the network trains on."""
+    if seconds := machine.measured_s.get(step_name(settings)):
+        return _MARGIN * seconds
+    operations = _OPERATIONS.get(settings.architecture.rpartition(".")[2], max(_OPERATIONS.values()))
+    operations *= settings.training.batch_size * side_px**2 * settings.network.width**2
+    fixed_s, operations_a_second = _GPU if machine.has_gpu else _CPU
+    return fixed_s + operations / operations_a_second

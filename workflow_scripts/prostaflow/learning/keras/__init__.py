@@ -1,0 +1,1 @@
+"""Training and inference in Keras, on any of its backends."""

@@ -1,0 +1,109 @@
+"""The Keras engine, in backend-neutral calls."""
+
+from collections.abc import Mapping
+from importlib import import_module
+from types import ModuleType
+from typing import SupportsFloat
+
+import keras
+import numpy as np
+from keras import ops
+
+from prostaflow.learning.devices import Device
+from prostaflow.learning.engine import ArrayOps, Tensor
+from prostaflow.learning.keras.optimiser import TorchLikeOptimiser
+from prostaflow.learning.loss import activated, segmentation_loss
+from prostaflow.learning.settings import Network, Training
+
+_IS_TENSORFLOW = keras.backend.backend() == "tensorflow"
+# TensorFlow does int32 arithmetic on the host, even on a GPU. JAX has no int64.
+_INDEX_TYPE = "int64" if _IS_TENSORFLOW else "int32"
+_OPS = ArrayOps(
+    from_numpy=ops.convert_to_tensor,
+    index_type=_INDEX_TYPE,
+    to_float=lambda tensor: ops.cast(tensor, "float32"),
+    to_index=lambda tensor: ops.cast(tensor, _INDEX_TYPE),
+    take_rows=lambda rows, index: ops.take(rows, index, axis=0),
+    reshape=ops.reshape,
+    transpose=ops.transpose,
+    clip=ops.clip,
+    exp=ops.exp,
+    sin=ops.sin,
+    softplus=ops.softplus,
+    sigmoid=ops.sigmoid,
+    sum=ops.sum,
+)
+
+
+class KerasEngine:
+    def __init__(self, architecture: ModuleType, network: Network, device: Device, channels: int, seed: int) -> None:
+        self.ops, self.device, self._network = _OPS, device, network
+        # A user's keras.json must not change a result.
+        keras.config.set_image_data_format("channels_last")
+        keras.config.set_floatx("float32")
+        keras.config.set_dtype_policy("mixed_bfloat16" if self.device.precision == "bfloat16" else "float32")
+        keras.utils.set_random_seed(seed)
+        self._model = architecture.build(network, channels)
+        # JAX always compiles. On TensorFlow, XLA halves the speed of a CPU.
+        self._compiled = network.backend == "jax"
+        self._model.jit_compile = self._compiled
+
+    def start_training(self, training: Training) -> None:
+        self._model.compile(
+            optimizer=TorchLikeOptimiser(training),
+            loss=lambda target, logits: segmentation_loss(_OPS, logits, target, self._network, training),
+            jit_compile=self._compiled,
+        )
+        self._model.optimizer.build(self._model.trainable_variables)
+        self._update = self._update_through_keras
+        if _IS_TENSORFLOW:  # imported by name, to stay out of the other backends' keys
+            self._update = import_module("tensorflow").function(self._update_on_tensorflow, autograph=False)
+
+    def step(self, inputs: Tensor, target: Tensor, learning_rate: float) -> SupportsFloat:
+        return self._update(inputs, target, np.array(learning_rate, np.float32))
+
+    def _update_through_keras(self, inputs: Tensor, target: Tensor, learning_rate: Tensor) -> SupportsFloat:
+        self._model.optimizer.learning_rate = learning_rate
+        self._model.reset_metrics()  # else Keras gives a running mean
+        return float(self._model.train_on_batch(inputs, target))
+
+    def _update_on_tensorflow(self, inputs: Tensor, target: Tensor, learning_rate: Tensor) -> Tensor:
+        """One graph whose loss stays on the device. Keras's own step would wait to read it."""
+        model = self._model
+        model.optimizer.learning_rate = learning_rate
+        with import_module("tensorflow").GradientTape() as tape:
+            loss = model.loss(target, ops.cast(model(inputs, training=True), "float32"))
+            loss = sum(model.losses, loss)  # those of a network's own regularisers
+        model.optimizer.apply(tape.gradient(loss, model.trainable_variables), model.trainable_variables)
+        return loss
+
+    def predict(self, inputs: np.ndarray) -> np.ndarray:
+        logits = self._model.predict_on_batch(inputs)[..., 0]
+        return np.asarray(ops.convert_to_numpy(activated(_OPS, logits, self._network)))
+
+    def weights(self) -> dict[str, np.ndarray]:
+        return dict(zip(self._weight_names(), self._model.get_weights(), strict=True))
+
+    def load(self, weights: Mapping[str, np.ndarray]) -> None:
+        self._model.set_weights([weights[name] for name in self._weight_names()])
+
+    def state(self) -> dict[str, np.ndarray]:
+        return {
+            str(index): np.array(ops.convert_to_numpy(variable), order="C")
+            for index, variable in enumerate(self._variables())
+        }
+
+    def restore(self, state: Mapping[str, np.ndarray]) -> None:
+        for index, variable in enumerate(self._variables()):
+            variable.assign(state[str(index)])
+
+    def _variables(self) -> list[keras.Variable]:
+        """A model's variables include its layers' random state."""
+        return [*self._model.variables, *self._model.optimizer.variables]
+
+    def _weight_names(self) -> list[str]:
+        # Keras numbers layers by what else the process has built, so their names are not reproducible.
+        return [f"{index:03}.{variable.name}" for index, variable in enumerate(self._model.weights)]
+
+
+create = KerasEngine

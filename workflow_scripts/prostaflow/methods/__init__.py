@@ -1,0 +1,1 @@
+"""The ways to get a run's predictions, one module each."""

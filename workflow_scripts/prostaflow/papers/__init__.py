@@ -1,0 +1,1 @@
+"""What is particular to each paper that a study can reproduce."""

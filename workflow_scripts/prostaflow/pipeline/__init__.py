@@ -1,0 +1,1 @@
+"""From a study file to the plan that the Snakefile follows."""

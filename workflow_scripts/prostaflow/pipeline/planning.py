@@ -1,0 +1,60 @@
+"""Making the plan, which only the scheduling process does."""
+
+import os
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from prostaflow.engine.locks import clear_dead_locks, note_this_scheduler
+from prostaflow.engine.paths import KEEP_TRAINED
+from prostaflow.engine.plan import Plan
+from prostaflow.engine.snakemake_internals import Snakemake
+from prostaflow.engine.sources import require_utf8
+from prostaflow.engine.staleness import Results
+from prostaflow.errors import UserError
+from prostaflow.pipeline.jobs import plan_jobs
+from prostaflow.pipeline.kept_trainings import KeptTrainings
+from prostaflow.pipeline.loading import load_study
+from prostaflow.study.ownership import claim_results, require_own_results
+
+
+class Planner:
+    def __init__(self, snakemake: Snakemake) -> None:
+        require_utf8(Path.cwd())
+        # The file is read afresh: Snakemake's `config` merges files, and has turned case ids into numbers.
+        study_file, *others = map(Path, snakemake.config_files)
+        if others:
+            raise UserError("give one --configfile: a study is one file.")
+        study = load_study(study_file, snakemake.config_overrides)
+        require_own_results(study_file, study.paths)
+        results = Results(study.paths, study.store)
+        self._trainings = KeptTrainings(results)
+        jobs = self._trainings.applied(plan_jobs(study))
+        self.plan = Plan.of(jobs, results)
+        self._outdated = self._trainings.outdated(jobs, {job.name for job in self.plan.jobs if job.is_stale})
+        if self._outdated and os.environ.get(KEEP_TRAINED):
+            self._trainings.kept |= self._outdated
+            self.plan = Plan.of(self._trainings.applied(jobs), results)
+            _say(f"Keeping {_counted(len(self._outdated))} of other code, as listed in {self._trainings.path}")
+        elif self._outdated:
+            _say(
+                f"{_counted(len(self._outdated))} will run again only because prostaflow's code or a library changed. "
+                "To keep the models instead, stop this run and add --keep-trained to `prostaflow run`."
+            )
+        if not snakemake.is_dry_run:
+            claim_results(study_file, study.paths)
+            clear_dead_locks(study.paths)
+            note_this_scheduler(study.paths)
+            self.save_kept_trainings(forced=[])
+        self.plan.publish()
+
+    def save_kept_trainings(self, forced: Iterable[str]) -> None:
+        self._trainings.save(self._outdated, forced)
+
+
+def _counted(trainings: int) -> str:
+    return "1 training" if trainings == 1 else f"{trainings:,} trainings"
+
+
+def _say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)

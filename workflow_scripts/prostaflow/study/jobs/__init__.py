@@ -1,1 +1,0 @@
-"""The workflow as jobs, each with the exact inputs and settings of its units."""

@@ -1,0 +1,50 @@
+"""A run's name: one model on one fold of one setup."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+
+@dataclass(frozen=True)
+class RunId:
+    model: str
+    setup: str
+    fold: int | str
+    """Text only as a rule's wildcard."""
+    stage: str = ""
+    """An earlier network's task, such as a cascade's `gland`. It has a folder of its own, and no scores."""
+
+    @classmethod
+    def of_job(cls, job: str) -> Self | None:
+        """None for a job that is not one run's."""
+        _, *parts = job.split("/")
+        if len(parts) != 3:
+            return None
+        model, _, stage = parts[0].partition("@")
+        return cls(model, parts[1], int(parts[2].removeprefix("fold")), stage)
+
+    @property
+    def model_name(self) -> str:
+        return f"{self.model}@{self.stage}" if self.stage else self.model
+
+    @property
+    def split_name(self) -> str:
+        return split_name(self.setup, self.fold)
+
+    @property
+    def name(self) -> str:
+        return f"{self.model_name}/{self.split_name}"
+
+    def job(self, rule: str) -> str:
+        return f"{rule}/{self.name}"
+
+    def at_stage(self, stage: str) -> Self:
+        return replace(self, stage=stage)
+
+    @property
+    def whole(self) -> Self:
+        """The run that it is a stage of, or itself."""
+        return self.at_stage("")
+
+
+def split_name(setup: str, fold: int | str) -> str:
+    return f"{setup}/fold{fold}"
