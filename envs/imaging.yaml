@@ -15,7 +15,7 @@ dependencies:
       - pydicom==3.0.2
       - pyjpegls==1.5.1
       - pylibjpeg==2.1.0
-      - pylibjpeg-libjpeg==2.5.0
+      - imagecodecs==2026.3.6
       - pylibjpeg-openjpeg==2.6.0
       - pillow==13.0.0
       - simpleitk==2.6.0

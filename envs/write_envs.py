@@ -17,7 +17,7 @@ PACKAGES = {
         "pydicom",
         "pyjpegls",
         "pylibjpeg",
-        "pylibjpeg-libjpeg",
+        "imagecodecs",
         "pylibjpeg-openjpeg",
         "pillow",
         "simpleitk",

@@ -4,8 +4,9 @@ import os
 
 import numpy as np
 
+from prostaflow.imaging.formats.itk_formats import write_itk
 from prostaflow.imaging.formats.nifti import read_nifti, write_nifti
-from prostaflow.imaging.formats.phantom_files import write_dicom, write_itk
+from prostaflow.imaging.formats.phantom_files import write_dicom
 from support import read_table, write_phantom_cohort, write_study, write_table
 
 IDS = ["001", "NA", "Müller 1", "a/b", "=1+1", "<b>{x}$(y)"]

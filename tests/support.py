@@ -135,3 +135,25 @@ def write_nvidia_smi(folder, *gpus):
         for n, (name, capability, driver, free) in enumerate(gpus)
     )
     return write_program(folder, "nvidia-smi", f"print({os.linesep.join(lines)!r})")
+
+
+def write_slicer_file(grid, path, segments, crop=False):
+    """By hand, as 3D Slicer does. Each segment is its name, layer, label value and voxels."""
+    layers = np.zeros((*grid.voxels.shape, max(layer for _, layer, _, _ in segments) + 1), np.uint8)
+    for _, layer, value, voxels in segments:
+        layers[voxels, layer] = value
+    used = np.argwhere(layers.any(axis=-1) if crop else np.ones(grid.voxels.shape))
+    layers = layers[tuple(map(slice, used.min(axis=0), used.max(axis=0) + 1))]
+    origin, *axes = (
+        str(tuple(vector.tolist())).replace(" ", "")
+        for vector in (grid.affine[:3] @ [*used.min(axis=0), 1], *grid.affine[:3, 2::-1].T)
+    )
+    sizes, kinds = list(layers.shape[2::-1]), ["domain"] * 3
+    if layers.shape[-1] > 1:
+        sizes, kinds, axes = [layers.shape[-1], *sizes], ["list", *kinds], ["none", *axes]
+    header = f"NRRD0004\ntype: uint8\ndimension: {len(sizes)}\nspace: left-posterior-superior\nencoding: raw\n"
+    header += f"sizes: {' '.join(map(str, sizes))}\nkinds: {' '.join(kinds)}\n"
+    header += f"space directions: {' '.join(axes)}\nspace origin: {origin}\n"
+    for n, (name, layer, value, _) in enumerate(segments):
+        header += f"Segment{n}_Name:={name}\nSegment{n}_Layer:={layer}\nSegment{n}_LabelValue:={value}\n"
+    path.write_bytes(f"{header}\n".encode() + layers.tobytes())

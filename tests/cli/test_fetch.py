@@ -9,9 +9,9 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from prostaflow.cli import archives
 from prostaflow.cli.fetch import fetch_data_set
 from prostaflow.errors import UserError
+from prostaflow.imaging.formats import archives
 from prostaflow.study.data_sets import DATA_SETS
 from support import command, contents
 

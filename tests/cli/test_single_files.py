@@ -5,8 +5,10 @@ import numpy as np
 import pytest
 import SimpleITK as sitk
 
+from dicom_builders import write_seg
+from prostaflow.imaging.formats.itk_formats import write_itk
 from prostaflow.imaging.formats.nifti import write_nifti
-from prostaflow.imaging.formats.phantom_files import write_dicom, write_itk
+from prostaflow.imaging.formats.phantom_files import write_dicom
 from prostaflow.imaging.phantoms import make_phantom
 from small_study import write_small_study
 from support import command, stored_as, volume_of
@@ -24,11 +26,32 @@ def masks(tmp_path):
 
 
 def test_score_takes_all_labels_as_one_region_unless_told(masks):
-    scores = json.loads(command("prostaflow", "score", *masks, "--json"))
+    note, scores = command("prostaflow", "score", *masks, "--json").splitlines()
+    assert "holds the labels 1 (144 voxels), 2 (4,000 voxels), which are merged" in note
+    scores = json.loads(scores)
     assert list(scores) == ["dsc_pct", "hd_mm", "hd95_mm", "assd_mm", "ravd_pct"]
     assert [round(scores[name], 1) for name in ("dsc_pct", "hd_mm", "hd95_mm", "ravd_pct")] == [98.2, 23, 21, 3.6]
     assert "100.00" in command("prostaflow", "score", *masks, "--label", 2)
     assert "no voxels labelled 1" in command("prostaflow", "score", *masks, "--label", 1, fails=True)
+
+
+def test_score_gives_a_row_a_region_with_each_sides_own_labels(tmp_path):
+    image, zones = make_phantom("a", 0)
+    write_dicom(image, tmp_path / "t2")
+    write_seg(tmp_path / "t2", tmp_path / "seg.dcm", {"TZ": zones.voxels == 2, "PZ": zones.voxels == 1})
+    write_nifti(zones, tmp_path / "zones.nii")
+
+    def dsc(*options):
+        rows = json.loads(command("prostaflow", "score", "zones.nii", "seg.dcm", "--json", *options, cwd=tmp_path))
+        return {region: row["dsc_pct"] for region, row in rows.items()}
+
+    assert dsc("--label=pz=1", "--label=gland=1,2") == {"pz": 0, "gland": 100}
+    assert dsc("--prediction-label=pz=1", "--reference-label=pz=PZ") == {"pz": 100}
+
+
+def test_score_does_not_merge_many_organs(masks):
+    write_nifti(volume_of(np.arange(90, dtype=np.uint8) // 3 * np.ones((16, 40, 1), np.uint8), (3, 0.5, 0.5)), masks[0])
+    assert "and 21 more, which are not one region" in command("prostaflow", "score", *masks, fails=True)
 
 
 def test_score_refuses_masks_on_different_grids(masks):

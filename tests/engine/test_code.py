@@ -39,7 +39,9 @@ def described(tmp_path):
 @pytest.mark.parametrize(
     "edits",
     [
-        {"deep/helper.py": '"""Doc."""\nimport numpy # why\ndef scale(x):\n "Doc."\n return numpy.abs(x)*3'},
+        {
+            "deep/helper.py": '"""Doc."""\nimport json\nimport numpy # why\ndef scale(x):\n "Doc."\n return numpy.abs(x)*3'
+        },
         {"unused.py": "B = 2\n"},
         {"step.py": SOURCES["step.py"] + "import scipy\ndef plan():\n    return scipy.pi\n"},
         {"step.py": SOURCES["step.py"].replace("    return", "    print('Scaling')\n    return")},
@@ -109,7 +111,7 @@ def test_training_and_inference_need_only_the_framework(step, framework, network
         ("learning/loss.py", "2 *", "3 *", True),
         ("learning/networks/torch_layers.py", "nn.ReLU", "nn.SiLU", True),
         ("learning/augmentation.py", "1.4 *", "1.5 *", True),
-        ("learning/torch/muon.py", "torch.stack", "torch.cat", True),
+        ("learning/torch/muon.py", "new_zeros", "new_ones", True),
         ("learning/schedule.py", "drop_factor", "momentum", True),
         ("steps/train.py", ">> 1", ">> 2", True),
     ],

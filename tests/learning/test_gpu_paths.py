@@ -63,10 +63,9 @@ def device_with(monkeypatch, tmp_path):
             get_device_name=lambda: gpu[0],
         )
         framework.devices.return_value = [SimpleNamespace(platform="cpu")]
-        monkeypatch.setattr(devices, "import_module", lambda _: framework)
         monkeypatch.setattr(os, "environ", {"PATH": write_nvidia_smi(tmp_path, *filter(None, [gpu]))} | variables)
         monkeypatch.setenv("PATH", os.environ["PATH"])
-        return devices.set_up_device(model_of("znet", backend=backend).network), framework
+        return devices.set_up_device(model_of("znet", backend=backend).network, framework), framework
 
     return set_up
 

@@ -59,7 +59,7 @@ def test_znet_defaults(recipe):
 
 def test_pretraining_sees_the_unmasked_gland_slices():
     model = model_of("rundo-unet", "zones", pretrain="promise12").for_pretraining()
-    assert (model.task, model.preparation.gland_use, model.training.slices) == ("gland", "none", "labelled")
+    assert (model.task.name, model.preparation.gland_use, model.training.slices) == ("gland", "none", "labelled")
     assert (model.preparation.size, model.training.epochs) == (288, 50)
 
 

@@ -22,11 +22,8 @@ def train_with_losses(losses):
     return train(engine, batches, Schedule(training, np.arange(9), 0), checkpoints, lambda *_: None)
 
 
-def test_history_has_each_epochs_mean_loss_and_rate():
-    assert train_with_losses([4, 2, 1, 0]) == [
-        {"epoch": 1, "step": 2, "learning_rate": 0.01, "loss": 3},
-        {"epoch": 2, "step": 4, "learning_rate": 0.002, "loss": 0.5},
-    ]
+def test_each_epoch_has_its_steps_mean_loss():
+    assert train_with_losses([4, 2, 1, 0]) == [3, 0.5]
 
 
 def test_a_loss_that_is_not_a_number_stops_training():

@@ -63,7 +63,7 @@ def test_its_trainings_are_announced_then_kept_by_this_study_alone(old):
     output, computed = run_study(old)
     assert (NOTICE in output, computed["train"]) == (False, 0)
     write_study(old, **KEYS, name="other", models={"m": MODEL})
-    assert run_study(old, "--until", "train")[1]["train"] == 2
+    assert run_study(old, "results/other/runs/m/h/fold0/history.csv")[1]["train"] == 2
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ import pydicom
 import pytest
 from PIL import Image
 
-from dicom_builders import write_enhanced
+from dicom_builders import edit_all, write_enhanced
 from prostaflow.errors import UserError
 from prostaflow.imaging.formats.nifti import read_nifti, write_nifti
 from prostaflow.imaging.formats.phantom_files import write_dicom
@@ -26,6 +26,7 @@ from support import command, contents, read_table, run_study, stored_as
 def test_one_folds_model_gives_the_pipelines_mask_and_a_seg_with_the_same_voxels(cascade, tmp_path):
     run, image = cascade / RUNS / "cv" / fold_testing(cascade, "c1"), read_nifti(cascade / "ours/1.nii.gz")
     write_dicom(image, tmp_path / "series")
+    edit_all(tmp_path / "series", PatientSex="U", PatientBirthDate="00000000")
     write_enhanced(tmp_path / "series", tmp_path / "enhanced", np.random.default_rng(0).permutation(14))
     model = shutil.copytree(run / "model", tmp_path / "model")
     command(
@@ -38,6 +39,7 @@ def test_one_folds_model_gives_the_pipelines_mask_and_a_seg_with_the_same_voxels
         "--out",
         "o",
         "--seg",
+        "--slicer",
         cwd=tmp_path,
     )
     assert (tmp_path / "o/1.nii.gz").read_bytes() == (run / "predictions/ours/c1.nii.gz").read_bytes()
@@ -46,6 +48,8 @@ def test_one_folds_model_gives_the_pipelines_mask_and_a_seg_with_the_same_voxels
     sources = [pydicom.dcmread(path) for path in sorted((tmp_path / "series").iterdir())]
     seg = highdicom.seg.segread(tmp_path / "o/series.seg.dcm")
     assert seg.ReferencedSeriesSequence[0].SeriesInstanceUID == sources[0].SeriesInstanceUID
+    assert len({tuple(segment.RecommendedDisplayCIELabValue) for segment in seg.SegmentSequence}) == 2
+    assert np.array_equal(read_volume(tmp_path / "o/series.seg.nrrd").voxels, expected)
     assert "not for diagnosis" in seg.SeriesDescription
     uids = [source.SOPInstanceUID for source in sources]
     assert np.array_equal(seg.get_pixels_by_source_instance(uids, combine_segments=True), expected)

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 import yaml
 
-from prostaflow.imaging.formats.phantom_files import write_dicom, write_itk
+from prostaflow.imaging.formats.itk_formats import write_itk
+from prostaflow.imaging.formats.phantom_files import write_dicom
 from prostaflow.imaging.phantoms import make_phantom
 from prostaflow.pipeline.jobs import plan_jobs
 from prostaflow.pipeline.loading import load_study

@@ -9,8 +9,9 @@ from safetensors.numpy import load_file
 from scipy.spatial.transform import Rotation
 
 from dicom_builders import write_enhanced
+from prostaflow.imaging.formats.itk_formats import write_itk
 from prostaflow.imaging.formats.nifti import write_nifti
-from prostaflow.imaging.formats.phantom_files import write_dicom, write_itk
+from prostaflow.imaging.formats.phantom_files import write_dicom
 from prostaflow.imaging.settings import Postprocessing
 from prostaflow.imaging.tasks import GLAND
 from prostaflow.steps import convert, postprocess, prepare

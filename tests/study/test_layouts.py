@@ -9,8 +9,9 @@ import pytest
 from prostaflow.engine.runner import try_units
 from prostaflow.engine.tickets import Ticket
 from prostaflow.errors import UserError
+from prostaflow.imaging.formats.itk_formats import write_itk
 from prostaflow.imaging.formats.nifti import read_nifti, write_nifti
-from prostaflow.imaging.formats.phantom_files import write_dicom, write_itk
+from prostaflow.imaging.formats.phantom_files import write_dicom
 from prostaflow.imaging.phantoms import make_phantom
 from prostaflow.pipeline.loading import load_study
 from prostaflow.steps import convert

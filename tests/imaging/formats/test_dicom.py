@@ -87,7 +87,7 @@ def shear(folder):
         (lambda f: edit(f / "0002.dcm", EchoNumbers=2), "differ in EchoNumbers"),
         (lambda f: edit(f / "0002.dcm", PixelSpacing=[1, 1]), "PixelSpacing"),
         (lambda f: edit(f / "0002.dcm", ImagePositionPatient=None), "0002.dcm has no ImagePositionPatient"),
-        (lambda f: edit(f / "0002.dcm", PhotometricInterpretation="MONOCHROME1"), "grey-scale"),
+        (lambda f: edit(f / "0002.dcm", PhotometricInterpretation="MONOCHROME1"), "opposite grey-scales"),
         (lambda f: cut(f / "0006.dcm", -10), "pixels of 0006.dcm"),
         (lambda f: cut(f / "0006.dcm", 0), "0006.dcm is not a readable"),
         (lambda f: cut(f / "0006.dcm", 400), "cut short|cannot be read"),

@@ -11,8 +11,8 @@ from scipy.spatial.transform import Rotation
 from prostaflow.engine.files import digest_file
 from prostaflow.engine.sources import digest_parts
 from prostaflow.errors import UserError
+from prostaflow.imaging.formats.itk_formats import write_itk
 from prostaflow.imaging.formats.nifti import write_nifti
-from prostaflow.imaging.formats.phantom_files import write_itk
 from prostaflow.imaging.phantoms import make_phantom
 from prostaflow.imaging.reading import read_volume
 from support import SHARED, needs_real_data, volume_of

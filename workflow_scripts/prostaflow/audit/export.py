@@ -49,6 +49,7 @@ def export(audit: Audit, crate: Path) -> None:
 def _settings(study: Study) -> Json:
     """Without what may name a person or a place: paths, `where`, `exclude` and `holdout`, which splits.csv shows."""
     cohort_keys = {"layout", "scanner", "patients", "labels", "channel", "mask_grid", "reverse_masks", "stands_for"}
+    cohort_keys |= {"mask_gaps", "any_contrast", "ignore_dicom_references"}
     given = study.settings
     study_keys = {"name", "task", "seed", "folds", "patients_per_fold", "paper", "report", "models"}
     return given.model_dump(include=study_keys) | {

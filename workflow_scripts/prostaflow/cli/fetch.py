@@ -7,9 +7,9 @@ from pathlib import Path
 import pooch
 from tqdm import tqdm
 
-from prostaflow.cli import archives
 from prostaflow.engine.files import rename, unique_sibling
 from prostaflow.errors import UserError
+from prostaflow.imaging.formats import archives
 from prostaflow.study.data_sets import DATA_SETS, DataSet
 from prostaflow.study.validation import suggest
 

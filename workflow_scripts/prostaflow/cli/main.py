@@ -1,6 +1,5 @@
 """The commands. Each imports what it needs when it runs, so that --help is quick."""
 
-import json
 import os
 import sys
 from pathlib import Path
@@ -164,11 +163,13 @@ def predict(
     series: Series = None,
     channel: Channel = None,
     seg: Annotated[bool, typer.Option("--seg", help="Also write a DICOM SEG for each DICOM scan.")] = False,
+    slicer: Annotated[bool, typer.Option("--slicer", help="Also write a .seg.nrrd for 3D Slicer.")] = False,
+    any_contrast: Annotated[bool, typer.Option("--any-contrast", help="Accept a series that is not a T2.")] = False,
 ) -> None:
     """Segment new scans. For research, not for diagnosis."""
-    from prostaflow.cli.predict import predict_scans
+    from prostaflow.cli.predict import Options, predict_scans
 
-    predict_scans(model, scans, out, gland or [], series, channel, seg)
+    predict_scans(model, scans, out, gland or [], Options(series, channel, any_contrast, seg, slicer))
 
 
 @app.command()
@@ -179,7 +180,7 @@ def convert(
     channel: Channel = None,
 ) -> None:
     """Convert one scan to NIfTI. Overwrites nothing."""
-    from prostaflow.cli.single_files import convert_scan
+    from prostaflow.cli.convert import convert_scan
 
     print(f"{out}: {convert_scan(source, out, series, channel).describe()}")
 
@@ -189,15 +190,20 @@ def score(
     prediction: Annotated[Path, typer.Argument(help="The mask to judge.")],
     reference: Annotated[Path, typer.Argument(help="The true mask, on the same grid.")],
     label: Annotated[
-        list[int] | None, typer.Option(help="A label of the region; repeat it for several. Default: all but 0.")
+        list[str] | None,
+        typer.Option(help="A number or name in both masks; REGION=LABEL,LABEL gives a row. Default: all of a few."),
     ] = None,
+    prediction_label: Annotated[list[str] | None, typer.Option(help="As --label, in the prediction alone.")] = None,
+    reference_label: Annotated[list[str] | None, typer.Option(help="As --label, in the reference alone.")] = None,
+    image: Annotated[Path | None, typer.Option(help="The scan, if neither mask has its grid.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Score one mask against another: DSC, HD, HD95, average boundary distance and RAVD."""
-    from prostaflow.cli.single_files import score_masks
+    from prostaflow.cli.score import Side, score_masks, show_scores
 
-    scores = score_masks(prediction, reference, label or [])
-    print(json.dumps(scores) if as_json else "\n".join(f"{name:<9}{value:8.2f}" for name, value in scores.items()))
+    both = label or []
+    sides = Side(prediction, [*both, *(prediction_label or [])]), Side(reference, [*both, *(reference_label or [])])
+    print(show_scores(score_masks(*sides, image), as_json))
 
 
 def main() -> None:

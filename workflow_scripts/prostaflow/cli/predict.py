@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,14 +13,26 @@ from prostaflow.engine.sources import digest_parts, joined_digest
 from prostaflow.errors import UserError
 from prostaflow.imaging.formats.names import is_volume_file
 from prostaflow.predicting import Predictor, Segmentation
-from prostaflow.predicting.batch_folder import MASK, PICTURE, SEG, BatchFolder, free_names, locked, shown
+from prostaflow.predicting.batch_folder import MASK, PICTURE, SEG, SLICER, BatchFolder, free_names, locked, shown
 from prostaflow.predicting.segmentation import RESEARCH_ONLY
 from prostaflow.scoring.columns import Row
 
 
-def predict_scans(
-    model: Path, scans: list[Path], out: Path, glands: list[Path], series: str | None, channel: int | None, seg: bool
-) -> None:
+@dataclass(frozen=True)
+class Options:
+    series: str | None = None
+    channel: int | None = None
+    any_contrast: bool = False
+    seg: bool = False
+    slicer: bool = False
+
+    def endings(self, scan: Path) -> list[str]:
+        wanted = {MASK: True, PICTURE: True, SEG: self.seg and not is_volume_file(scan), SLICER: self.slicer}
+        return [ending for ending, is_wanted in wanted.items() if is_wanted]
+
+
+def predict_scans(model: Path, scans: list[Path], out: Path, glands: list[Path], options: Options) -> None:
+    series, channel = options.series, options.channel
     if glands and len(glands) != len(scans):
         raise UserError(f"give one --gland for each scan, in the same order: found {len(glands)} for {len(scans)}.")
     predictor = Predictor(model)
@@ -35,11 +48,11 @@ def predict_scans(
         row = {"name": name, "scan": shown(scan), "series": part, "model": shown(model), "use": RESEARCH_ONLY}
         digest = _digest_if_readable(scan)
         try:
-            result = predictor.predict(scan, gland_of[scan], series, channel)
-            endings = [MASK, PICTURE, SEG] if seg and not is_volume_file(scan) else [MASK, PICTURE]
+            result = predictor.predict(scan, gland_of[scan], series, channel, options.any_contrast)
+            endings = options.endings(scan)
             name = _save(result, endings, out, row, digest or "")
             remarks = [f"DOUBTFUL: {doubt}" for doubt in result.doubts]
-            if seg and SEG not in endings:
+            if options.seg and SEG not in endings:
                 remarks.append("no SEG, as the scan is not DICOM")
             print(f"{name}: {'; '.join([result.describe(), *remarks])}", flush=True)
         except (UserError, OSError) as error:

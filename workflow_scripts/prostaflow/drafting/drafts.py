@@ -2,25 +2,19 @@
 
 import json
 import os
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-
-from prostaflow.checking.measurements import zone_layout
+from prostaflow.drafting.described import described_cases, described_folder
+from prostaflow.drafting.identities import Parts, case_ids, own_parts, patients
+from prostaflow.drafting.meanings import guess_labels
 from prostaflow.drafting.pairing import Pair, pair_up
 from prostaflow.drafting.survey import Found, survey
 from prostaflow.engine.sources import require_utf8
 from prostaflow.errors import UserError
-from prostaflow.imaging.formats.names import stem
-from prostaflow.imaging.labels import region_named
-from prostaflow.imaging.mask_files import read_labels
 from prostaflow.report.csv_files import write_csv
 from prostaflow.study.cohorts import natural_order
 
-_CASES_THAT_VOTE = 5
 _STUDY = """\
 # A draft by `prostaflow init`. Settle each CONFIRM here and each `confirm` cell of cases.csv, empty those, and run
 #   prostaflow check study.yaml
@@ -31,7 +25,7 @@ cohorts:
   # CONFIRM that the scans of one person have one `patient` in the table: it keeps them in one fold.
   ours:
     cases: cases.csv
-    labels: {labels} # CONFIRM: {basis}
+    labels: {labels} # CONFIRM: {basis}{channel}
 setups:
   cv: {{train: [ours], test: [ours]}}
 models:
@@ -46,7 +40,37 @@ def write_drafts(folder: Path, out: Path) -> Iterator[str]:
         raise UserError(f"{path} exists, and `init` overwrites nothing. Choose another folder with --out.")
     if not folder.is_dir():
         raise UserError(f"{folder} is not a folder. Give the folder that holds your scans and masks.")
-    root, found = folder.resolve(), []
+    root, channel = folder.resolve(), None
+    if described := described_folder(root):
+        yield f"Using {described / 'dataset.json'}"
+        cases, labels, channel = described_cases(described)
+        paths: Sequence[Parts] = [(case,) for case in cases]
+        basis = "from dataset.json"
+    else:
+        pairs = yield from _surveyed_pairs(root)
+        labels, basis = guess_labels(pairs)
+        paths = own_parts([pair.image.path for pair in pairs], root)
+        cases = dict(zip(case_ids(paths), pairs, strict=True))
+    out.mkdir(parents=True, exist_ok=True)
+    rows = _rows(cases, dict(zip(cases, paths, strict=True)), out.resolve())
+    write_csv(table, rows)
+    has_zones = "cg" in labels if labels else any("cg" in pair.masks for pair in cases.values())
+    study.write_text(
+        _STUDY.format(
+            task="cascade" if has_zones else "gland",
+            folds=max(2, min(4, len({row["patient"] for row in rows}))),
+            labels=json.dumps(labels, ensure_ascii=False),
+            basis=basis,
+            channel="" if channel is None else f"\n    channel: {channel}",
+        ),
+        encoding="utf-8",
+    )
+    yield from (f"CONFIRM case {row['case']!r}: {row['confirm']}." for row in rows if row["confirm"])
+    yield f"\nWrote {len(rows)} cases to {table}, and {study}. Read both, then run: prostaflow check {study}"
+
+
+def _surveyed_pairs(root: Path) -> Generator[str, None, list[Pair]]:
+    found = []
     for each in survey(root):
         if isinstance(each, str):
             yield f"unreadable  {each}"
@@ -60,27 +84,8 @@ def write_drafts(folder: Path, out: Path) -> Iterator[str]:
         Pair(image, doubts=["no mask was found: add one, or delete this row"]) for image in _unmasked(found, pairs)
     ]
     if not pairs:
-        raise UserError(f"{folder} holds no scan that can be read. Give a folder with DICOM, NIfTI, MHD or NRRD files.")
-    out.mkdir(parents=True, exist_ok=True)
-    labels, basis = _guess_labels(pairs)
-    for pair in pairs:
-        held = pair.masks["mask"].labels if "mask" in pair.masks else []
-        if held and (lacking := [region for region, own in labels.items() if not set(own) & set(held)]):
-            pair.doubts.append(f"its mask holds {held}, so it has no {' or '.join(lacking)} by the cohort's labels")
-    rows = _rows(pairs, root, out.resolve())
-    write_csv(table, rows)
-    has_zones = "cg" in labels if labels else any("cg" in pair.masks for pair in pairs)
-    study.write_text(
-        _STUDY.format(
-            task="cascade" if has_zones else "gland",
-            folds=max(2, min(4, len({row["patient"] for row in rows}))),
-            labels=json.dumps(labels, ensure_ascii=False),
-            basis=basis,
-        ),
-        encoding="utf-8",
-    )
-    yield from (f"CONFIRM case {row['case']!r}: {row['confirm']}." for row in rows if row["confirm"])
-    yield f"\nWrote {len(rows)} cases to {table}, and {study}. Read both, then run: prostaflow check {study}"
+        raise UserError(f"{root} holds no scan that can be read. Give a folder with DICOM, NIfTI, MHD or NRRD files.")
+    return sorted(pairs, key=lambda pair: natural_order(str(pair.image.path)))
 
 
 def _unmasked(found: Sequence[Found], pairs: Sequence[Pair]) -> list[Found]:
@@ -94,7 +99,7 @@ def _unmasked(found: Sequence[Found], pairs: Sequence[Pair]) -> list[Found]:
     ]
 
 
-def _rows(pairs: Sequence[Pair], root: Path, out: Path) -> list[dict[str, str]]:
+def _rows(cases: Mapping[str, Pair], paths: Mapping[str, Parts], out: Path) -> list[dict[str, str]]:
     def written(path: Path) -> str:
         relative = os.path.relpath(path, out)
         if relative.startswith("../../"):
@@ -102,63 +107,16 @@ def _rows(pairs: Sequence[Pair], root: Path, out: Path) -> list[dict[str, str]]:
         # The leading dot keeps a name such as =1 from being run by a spreadsheet.
         return relative if relative[0].isalnum() or relative[0] == "." else f"./{relative}"
 
+    ids = sorted(cases, key=natural_order)
+    pairs = [cases[case] for case in ids]
     columns = [column for column in ("mask", "gland", "pz", "cg") if any(column in pair.masks for pair in pairs)]
-    named = sorted(zip(_case_ids(pairs, root), pairs, strict=True), key=lambda item: natural_order(item[0]))
-    # A patient is named after their first case, so that no DICOM id is written.
-    first_case: dict[str | Found, str] = {}
-    # An anonymiser may give everybody one id.
-    has_ids = len({pair.image.person for pair in pairs}) > 1 or len(pairs) <= 2
+    first, maybe = patients([paths[case] for case in ids], [pair.image.person for pair in pairs])
+    for number, other in maybe.items():
+        pairs[number].doubts.append(f"by its path it may be a visit of {ids[other]}. If so, give both one `patient`")
     return [
         {"case": case, "image": written(pair.image.path)}
         | {column: written(pair.masks[column].path) if column in pair.masks else "" for column in columns or ["mask"]}
-        | {
-            "patient": first_case.setdefault((has_ids and pair.image.person) or pair.image, case),
-            "series": pair.image.series,
-        }
-        | {"confirm": "; ".join(pair.doubts)}
-        for case, pair in named
+        # A patient is named after their first case, so that no DICOM id is written.
+        | {"patient": ids[first_case], "series": pair.image.series, "confirm": "; ".join(pair.doubts)}
+        for case, pair, first_case in zip(ids, pairs, first, strict=True)
     ]
-
-
-def _case_ids(pairs: Sequence[Pair], root: Path) -> list[str]:
-    """The shortest start of each scan's path that is its own, without the folders that all share."""
-    paths = [(*pair.image.path.relative_to(root.parent).parts[:-1], stem(pair.image.path)) for pair in pairs]
-    shared = 1
-    while shared < min(map(len, paths)) - 1 and len(paths) > 1 and len({path[shared] for path in paths}) == 1:
-        shared += 1
-    starts = Counter(path[:length] for path in paths for length in range(len(path) + 1))
-    ids = []
-    for path in paths:
-        length = next((n for n in range(shared + 1, len(path)) if starts[path[:n]] == 1), len(path))
-        ids.append("_".join(path[shared:length] or path).lstrip("=+-@' ")[:48] or "case")
-    totals, seen = Counter(map(str.casefold, ids)), Counter[str]()
-    for number, case in enumerate(ids):
-        seen[case.casefold()] += 1
-        ids[number] = f"{case}_{seen[case.casefold()]}" if totals[case.casefold()] > 1 else case
-    return ids
-
-
-def _guess_labels(pairs: Sequence[Pair]) -> tuple[dict[str, list[Any]], str]:
-    """With what the guess rests on."""
-    masks = [pair.masks["mask"] for pair in pairs if "mask" in pair.masks]
-    if not masks:
-        return {}, "no file in a `mask` column needs any"
-    held = list(dict.fromkeys(label for mask in masks for label in mask.labels))
-    numbers = sorted(label for label in held if isinstance(label, int))
-    labels: dict[str, list[Any]] = {}
-    for name in held:
-        if isinstance(name, str) and (region := region_named(name)):
-            labels.setdefault(region, []).append(name)
-    if labels:
-        return labels, "from the structures' names"
-    both = [mask for mask in masks if mask.labels == numbers][:_CASES_THAT_VOTE]
-    if len(numbers) != 2 or not both:
-        return {"gland": numbers or [1]}, "every label in the masks is taken for the gland"
-    votes = []
-    for mask in both:
-        upright = read_labels(mask.path).in_lps_order()
-        votes.append(
-            zone_layout(upright.voxels == numbers[0], upright.voxels == numbers[1], upright.spacing_mm).is_swapped
-        )
-    pz, cg = numbers[::-1] if np.mean(votes) > 0.5 else numbers
-    return {"pz": [pz], "cg": [cg]}, f"{pz} is taken for PZ, as it lies behind and around {cg}"

@@ -27,7 +27,7 @@ _DISTRIBUTIONS = {
     "yaml": ("pyyaml",),
     "tensorflow": ("tensorflow", "tensorflow-cpu"),
     "jax": ("jax", "jaxlib"),
-    "pydicom": ("pydicom", "pillow", "python-gdcm", "pylibjpeg-libjpeg", "pylibjpeg-openjpeg", "pyjpegls"),
+    "pydicom": ("pydicom", "pillow", "python-gdcm", "pylibjpeg-openjpeg", "pyjpegls"),
 }
 # In place of a name within a module: all of it, and only what importing it does.
 _ALL, _IMPORTED = "*", ""

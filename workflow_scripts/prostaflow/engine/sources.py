@@ -1,7 +1,7 @@
 """Which files an input consists of. Keys and readers both ask here, so a reader sees nothing that its key misses."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -10,6 +10,9 @@ from prostaflow.errors import UserError
 
 METAIMAGE_SUFFIXES = (".mhd", ".mha")
 NRRD_SUFFIXES = (".nrrd", ".nhdr")
+# NIfTI and Analyze in two files.
+_OTHER_OF_PAIR = {".hdr": ".img", ".img": ".hdr", ".HDR": ".IMG", ".IMG": ".HDR"}
+_OTHER_OF_PAIR |= {".hdr.gz": ".img.gz", ".img.gz": ".hdr.gz"}
 MAX_FILES = 100_000
 _MAX_HEADER_LINES = 10_000
 
@@ -20,13 +23,32 @@ def require_utf8(path: str | Path) -> None:
         raise UserError(f"the path {shown} is not UTF-8 text. Rename the folder or file, by hand or with `convmv`.")
 
 
-def files_below(folder: str, limit: int = MAX_FILES) -> list[str]:
-    below = (os.path.join(parent, name) for parent, _, names in os.walk(folder) for name in names)
-    files = sorted(islice(below, limit + 1))
+def files_below(folder: str, limit: int = MAX_FILES, follow_links: bool = False) -> list[str]:
+    files = sorted(islice(_walk(folder, follow_links), limit + 1))
     if len(files) > limit:
         raise UserError(f"{folder} holds more than the limit of {limit:,} files. Give a folder further down.")
     # Reading a pipe or a device may never end.
     return [file for file in files if os.path.isfile(file)]
+
+
+def _walk(folder: str, follow_links: bool) -> Iterator[str]:
+    """Each folder once, and by its own name if it also has a link's."""
+    waiting, seen = [folder], set()
+    while waiting:
+        for parent, folders, names in os.walk(waiting.pop(0)):
+            if (real := os.path.realpath(parent)) in seen:
+                folders.clear()
+                continue
+            seen.add(real)
+            yield from (os.path.join(parent, name) for name in names)
+            if follow_links:
+                links = filter(os.path.islink, (os.path.join(parent, name) for name in sorted(folders)))
+                waiting += [link for link in links if not Path(real).is_relative_to(os.path.realpath(link))]
+
+
+def other_of_pair(path: str) -> str | None:
+    """The name of a .hdr file's .img, or the other way round."""
+    return next((path.removesuffix(end) + other for end, other in _OTHER_OF_PAIR.items() if path.endswith(end)), None)
 
 
 def source_files(path: str) -> list[str]:
@@ -38,6 +60,8 @@ def source_files(path: str) -> list[str]:
         data = detached_data(Path(path), fields)
         if data and data.is_file():
             return [path, str(data)]
+    if (other := other_of_pair(path)) and os.path.isfile(other):
+        return [path, other]
     return [path]
 
 

@@ -1,110 +1,138 @@
-"""One mask file, of any format, as numbered regions on a scan's grid."""
+"""One mask file, of any format, whose regions are put on a scan's grid as they are asked for."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from prostaflow.engine.sources import NRRD_SUFFIXES
 from prostaflow.errors import UserError
 from prostaflow.imaging.formats.names import is_volume_file
-from prostaflow.imaging.placing import OtherGridError, on_grid
-from prostaflow.imaging.reading import checked, read_volume, refusals_naming
-from prostaflow.imaging.volume import Volume, bounding_box
+from prostaflow.imaging.gaps import find_gaps, with_gaps_filled
+from prostaflow.imaging.mask_contents import MaskContents, label_map
+from prostaflow.imaging.placing import OtherGridError, is_part_of_grid, on_grid
+from prostaflow.imaging.reading import checked, read_volume_file, refusals_naming
+from prostaflow.imaging.volume import NoPlaceError, Volume
 
-_NEAR_INTEGER = 1e-3
-_MAX_LABELS = 64
+_MAX_LISTED = 8
+
+
+@dataclass(frozen=True)
+class Scan:
+    """What a mask belongs to."""
+
+    volume: Volume
+    path: Path
+    series: str | None = None
+
+
+@dataclass(frozen=True)
+class MaskRules:
+    """A cohort's `mask_grid`, `mask_gaps` and `ignore_dicom_references`."""
+
+    grid: str = "same"
+    gaps: str = "refuse"
+    ignores_references: bool = False
+
+
+AS_IT_IS = MaskRules(gaps="keep")
 
 
 @dataclass(frozen=True)
 class MaskFile:
-    regions: dict[int, np.ndarray]
-    """Booleans by label, segment or ROI number. Those of a SEG or RTSTRUCT may overlap."""
-    names: dict[int, str] = field(default_factory=dict)
-    """Of all that a SEG or RTSTRUCT holds, read or not."""
+    path: Path
+    contents: MaskContents
+    scan: Scan
+    rules: MaskRules
 
-    def numbers(self, labels: Sequence[int | str]) -> list[int]:
-        return [number for number in self.regions if _is_among(labels, number, self.names.get(number))]
+    @property
+    def numbers(self) -> list[int]:
+        return self.contents.numbers
 
-    def union(self, numbers: Sequence[int], grid: Volume) -> np.ndarray:
-        region = np.zeros(grid.voxels.shape, bool)
-        for number in numbers:
-            region |= self.regions[number]
-        return region
+    @property
+    def names(self) -> dict[int, str]:
+        return self.contents.names
+
+    def among(self, labels: Sequence[int | str]) -> list[int]:
+        """Its numbers that `labels` give, by number or by name."""
+        return [number for number in self.numbers if number in labels or number in self.named(labels)]
+
+    def named(self, labels: Sequence[int | str]) -> list[int]:
+        wanted = {label.casefold() for label in labels if isinstance(label, str)}
+        return [number for number, name in self.names.items() if name.strip().casefold() in wanted]
+
+    def region(self, numbers: Sequence[int], is_one_body: bool = False) -> np.ndarray:
+        """Their union. One gap may be anatomy, unless a DICOM mask has it in what `is_one_body`."""
+        if not numbers and self.contents.may_be_part:
+            return np.zeros(self.scan.volume.voxels.shape, bool)
+        with refusals_naming(self.path):
+            drawn = self.contents.draw(numbers, self.scan.volume)
+            if self.rules.gaps == "interpolate":
+                drawn = with_gaps_filled(drawn)
+            elif self.rules.gaps == "refuse":
+                self._refuse_gaps(drawn, numbers, allowed=0 if is_one_body and self.contents.is_dicom else 1)
+            return self._placed(drawn)
 
     def listed(self, numbers: Sequence[int]) -> str:
-        shown = [
-            f"{number} {f'{self.names[number]!r} ' if self.names else ''}({self.regions[number].sum():,} voxels)"
-            for number in numbers[:8]
-        ]
-        return ", ".join(shown) + (f" and {len(numbers) - 8} more" if len(numbers) > 8 else "")
+        shown = []
+        for number in numbers[:_MAX_LISTED]:
+            if self.names.get(number):
+                shown.append(f"{number} {self.names[number]!r}")
+            else:
+                shown.append(f"{number} ({self.contents.draw([number], self.scan.volume).voxels.sum():,} voxels)")
+        more = len(numbers) - _MAX_LISTED
+        return ", ".join(shown) + (f" and {more} more" if more > 0 else "")
 
-
-def read_labels(path: Path) -> Volume:
-    """A mask that has a grid of its own, as whole numbers."""
-    mask = read_volume(path)
-    with refusals_naming(path):
-        return _whole_numbers(mask)
-
-
-def read_mask(path: Path, grid: Volume, grid_path: Path, way: str = "same", only: Sequence[int | str] = ()) -> MaskFile:
-    """`way` is a cohort's `mask_grid`. `only` limits the structures of a SEG or RTSTRUCT that are read."""
-    mask = read_labels(path) if is_volume_file(path) else None
-    with refusals_naming(path):
-        try:
-            return _split(on_grid(mask, grid, way)) if mask else _read_dicom(path, grid, way, only)
-        except OtherGridError as error:
+    def _refuse_gaps(self, drawn: Volume, numbers: Sequence[int], allowed: int) -> None:
+        if len(gaps := find_gaps(drawn)) > allowed:
             raise UserError(
-                f"it is not on the grid of {grid_path}: {error}. Check that the two belong together. If they do, "
+                f"{sum(after - before - 1 for _, before, after in gaps)} slices inside {self.listed(numbers)} are "
+                "empty, as if they were never drawn. Draw them, or set the cohort's `mask_gaps` to `interpolate`, "
+                "or to `keep` if the gaps are real."
+            )
+
+    def _placed(self, drawn: Volume) -> np.ndarray:
+        # A drawing has no array to trust.
+        way = "same" if self.rules.grid == "trust_array" and not self.contents.grid else self.rules.grid
+        try:
+            return on_grid(drawn, self.scan.volume, way, self.contents.may_be_part)
+        except OtherGridError as error:
+            is_off_slices = not self.contents.grid and not is_part_of_grid(drawn, self.scan.volume)
+            why = "its planes lie between its slices, or are tilted, or have other pixels" if is_off_slices else error
+            raise UserError(
+                f"it is not on the grid of {self.scan.path}: {why}. Check that the two belong together. If they do, "
                 "set the cohort's `mask_grid` to `resample`, or to `trust_array` if only the mask's header is wrong."
             ) from error
 
 
-def _read_dicom(path: Path, grid: Volume, way: str, only: Sequence[int | str]) -> MaskFile:
-    # pydicom is slow to import.
-    from prostaflow.imaging.formats.dicom import stack_series
-    from prostaflow.imaging.formats.dicom_files import dicom_files, without_value_warnings
-    from prostaflow.imaging.formats.dicom_series import image_series, is_drawing
-    from prostaflow.imaging.formats.drawings import structures
+def read_mask(path: Path, scan: Scan, rules: MaskRules) -> MaskFile:
+    return mask_on(scan, path, read_contents(path, needs_place=rules.grid != "trust_array"), rules)
 
-    with without_value_warnings():
-        files = dicom_files(path)
-        drawings, series = list(filter(is_drawing, files)), image_series(files)
-        if len(drawings or series) != 1:
+
+def mask_on(scan: Scan, path: Path, contents: MaskContents, rules: MaskRules) -> MaskFile:
+    if contents.drawn_on and not rules.ignores_references and not is_volume_file(scan.path):
+        from prostaflow.imaging.formats.dicom_masks import require_drawn_on
+
+        with refusals_naming(path):
+            require_drawn_on(contents.drawn_on, scan.path, scan.series, may_be_other_series=rules.grid == "resample")
+    return MaskFile(path, contents, scan, rules)
+
+
+def read_contents(path: Path, needs_place: bool = True) -> MaskContents:
+    # Each format's library is slow to import, so only the one that is needed loads.
+    with refusals_naming(path):
+        if not is_volume_file(path):
+            from prostaflow.imaging.formats.dicom_masks import read_dicom_mask
+
+            return read_dicom_mask(path)
+        try:
+            if path.name.lower().endswith(NRRD_SUFFIXES):
+                from prostaflow.imaging.formats.slicer import read_nrrd_mask
+
+                return read_nrrd_mask(path, needs_place)
+            return label_map(checked(read_volume_file(path, None, needs_place)))
+        except NoPlaceError as error:
             raise UserError(
-                f"it holds {len(drawings)} SEG or RTSTRUCT files and {len(series)} DICOM series, where one mask was "
-                "expected. Give one such file, one series' folder, or a .nii, .nii.gz, .mhd, .mha or .nrrd file."
-            )
-        if not drawings:
-            return _split(on_grid(_whole_numbers(checked(stack_series(series[0]))), grid, way, may_be_part=True))
-        found = structures(drawings[0], grid, way)
-        return MaskFile(
-            {each.number: each.draw() for each in found if not only or _is_among(only, each.number, each.name)},
-            {each.number: each.name for each in found},
-        )
-
-
-def _is_among(labels: Sequence[int | str], number: int, name: str | None) -> bool:
-    return number in labels or (name or "").strip().casefold() in (
-        label.casefold() for label in labels if isinstance(label, str)
-    )
-
-
-def _whole_numbers(mask: Volume) -> Volume:
-    if mask.voxels.dtype.kind != "f":
-        return mask
-    rounded = np.rint(mask.voxels)
-    if fractions := np.count_nonzero(np.abs(mask.voxels - rounded) > _NEAR_INTEGER):
-        raise UserError(
-            f"{fractions:,} voxels are not whole numbers, so this is not a label mask. "
-            "Threshold it, or resample it with nearest neighbours."
-        )
-    return mask.holding(rounded.astype(np.int32))
-
-
-def _split(voxels: np.ndarray) -> MaskFile:
-    labelled = voxels[bounding_box(voxels != 0)]
-    values = np.unique(labelled[labelled != 0]).tolist()
-    if len(values) > _MAX_LABELS:
-        raise UserError(f"it holds {len(values):,} different values, so it is a scan and not a mask. Check the path.")
-    return MaskFile({value: voxels == value for value in values})
+                f"{error} If its voxels are in the order of its scan's, set the cohort's `mask_grid: trust_array`."
+            ) from error

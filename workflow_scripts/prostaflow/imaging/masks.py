@@ -6,31 +6,31 @@ from pathlib import Path
 import numpy as np
 
 from prostaflow.errors import UserError
-from prostaflow.imaging.mask_files import MaskFile, read_mask
-from prostaflow.imaging.volume import Volume
+from prostaflow.imaging.labels import FEW_LABELS, IGNORE, OTHERS, is_plain_name, names_something_else, region_named
+from prostaflow.imaging.mask_files import MaskFile, MaskRules, Scan, read_mask
+from prostaflow.imaging.shapes import is_carved_from
 
 Labels = Mapping[str, Sequence[int | str]]
+_BODIES = ("gland", "cg")
 
 
 def read_regions(
-    files: Mapping[str, Path], labels: Labels, image: Volume, way: str = "same", has_zones: bool = False
+    files: Mapping[str, Path], labels: Labels, scan: Scan, rules: MaskRules, has_zones: bool = False
 ) -> dict[str, np.ndarray]:
-    """`gland`, and `pz` and `cg` where the case has them, as booleans on the grid of `files["image"]`."""
+    """`gland`, and `pz` and `cg` where the case has them, as booleans on the scan's grid."""
     regions: dict[str, np.ndarray] = {}
     if "mask" in files:
-        declared = [label for own in labels.values() for label in own]
-        # Structures that are chosen by name leave no doubt about the others.
-        only = declared if all(isinstance(label, str) for label in declared) else []
-        mask = read_mask(files["mask"], image, files["image"], way, only)
-        _require_declared(mask, labels, files["mask"])
+        mask = read_mask(files["mask"], scan, rules)
+        require_declared(mask, labels)
         if has_zones and "gland" not in files:
-            _refuse_binary(mask, files["mask"])
-        regions = {region: mask.union(mask.numbers(own), image) for region, own in labels.items()}
+            _refuse_binary(mask)
+        regions = _declared_regions(mask, labels)
     for column in ("gland", "pz", "cg"):
         if column in files:
-            regions[column] = _one_region(files[column], column, image, files["image"], way)
+            regions[column] = _one_region(read_mask(files[column], scan, rules), column)
     if "gland" not in files:
-        if "gland" not in regions and {"pz", "cg"} <= regions.keys():
+        has_gland_label = "mask" in files and "gland" in labels
+        if {"pz", "cg"} <= regions.keys() and not has_gland_label and rules.gaps != "interpolate":
             _require_apart(regions, files)
         regions["gland"] = np.logical_or.reduce(list(regions.values()))
     if not regions["gland"].any():
@@ -39,31 +39,62 @@ def read_regions(
     return regions
 
 
-def _require_declared(mask: MaskFile, labels: Labels, path: Path) -> None:
-    for region, own in labels.items():
-        if all(isinstance(label, str) for label in own) and not mask.numbers(own):
+def gland_in(mask: MaskFile) -> np.ndarray:
+    """Where no labels are declared: the structures that are named as the gland or a zone, or else all of a few."""
+    named = [name.strip() for name in mask.names.values() if region_named(name)]
+    if named:
+        return _declared_regions(mask, {"gland": list(filter(is_plain_name, named)) or named})["gland"]
+    if len(mask.numbers) > FEW_LABELS or any(map(names_something_else, mask.names.values())):
+        raise UserError(
+            f"{mask.path}: it holds the labels {mask.listed(mask.numbers)}. Give a mask of the gland alone."
+        )
+    return mask.region(mask.numbers, is_one_body=True)
+
+
+def _declared_regions(mask: MaskFile, labels: Labels) -> dict[str, np.ndarray]:
+    numbers = {region: mask.among(own) for region, own in labels.items() if region != IGNORE}
+    numbers["gland"] = sorted({number for own in numbers.values() for number in own})
+    regions = {region: mask.region(own, is_one_body=region in _BODIES) for region, own in numbers.items()}
+    if mask.names and mask.contents.grid:
+        # A layer has one segment a voxel, so a lesion that is drawn in the gland takes voxels from it.
+        for number in set(mask.numbers) - {*numbers["gland"], *mask.among(labels.get(IGNORE, []))}:
+            other = mask.contents.draw([number], mask.scan.volume).voxels
+            for region in filter(regions.__contains__, _BODIES):
+                if is_carved_from(mask.contents.draw(numbers[region], mask.scan.volume).voxels, other):
+                    numbers[region] = [*numbers[region], number]
+                    regions[region] = mask.region(numbers[region])
+    return regions
+
+
+def require_declared(mask: MaskFile, labels: Labels, may_lack: bool = False) -> None:
+    """Structures that are all chosen by name leave no doubt about the others."""
+    chosen = {region: own for region, own in labels.items() if region != IGNORE}
+    for region, own in chosen.items():
+        if all(isinstance(label, str) for label in own) and not mask.named(own) and not (may_lack and mask.names):
             held = ", ".join(map(repr, mask.names.values())) or "only numbers"
             raise UserError(
-                f"{path}: no structure is named {' or '.join(map(repr, own))}; it holds {held}. "
-                f"Add this file's name or number for `{region}` to the cohort's `labels`."
+                f"{mask.path}: no structure is named {' or '.join(map(repr, own))}; it holds {held}. "
+                f"Add this file's name or number for `{region}` to the `labels`."
             )
-    declared = [label for own in labels.values() for label in own]
-    if unknown := sorted(mask.regions.keys() - mask.numbers(declared)):
+    if OTHERS in labels.get(IGNORE, []) or all(isinstance(label, str) for own in chosen.values() for label in own):
+        return
+    declared = list(dict.fromkeys(label for own in labels.values() for label in own))
+    if unknown := sorted(set(mask.numbers).difference(mask.among(declared))):
         raise UserError(
-            f"{path}: it holds the labels {mask.listed(unknown)}, but the cohort declares only {declared}. "
+            f"{mask.path}: it holds the labels {mask.listed(unknown)}, but only {declared} are declared. "
             + (
-                "Choose the structures by name in the cohort's `labels`, such as {gland: Prostate}."
+                "Choose the structures by name in the `labels`, such as {gland: Prostate}."
                 if mask.names
-                else "Declare them in the cohort's `labels`, or correct the mask."
+                else "In the `labels`, add each to its region, or to `ignore` if it is background."
             )
         )
 
 
-def _refuse_binary(mask: MaskFile, path: Path) -> None:
+def _refuse_binary(mask: MaskFile) -> None:
     """Whichever zone has the number 1, a whole gland's mask would pass for that zone."""
-    if not mask.names and list(mask.regions) in ([1], [255]):
+    if mask.numbers in ([1], [255]) and region_named(mask.names.get(mask.numbers[0], "")) != "cg":
         raise UserError(
-            f"{path}: it holds only the label {mask.listed(list(mask.regions))}, as a mask of the whole gland does. "
+            f"{mask.path}: it holds only the label {mask.listed(mask.numbers)}, as a mask of the whole gland does. "
             "Give its zones, put it in a cohort of its own without zones, or list the case under the cohort's "
             "`exclude`. If it is truly all CG, give the file in a `gland` column too."
         )
@@ -73,16 +104,15 @@ def _require_apart(regions: Mapping[str, np.ndarray], files: Mapping[str, Path])
     if both := np.count_nonzero(regions["pz"] & regions["cg"]):
         claimants = f"{files['pz']} and {files['cg']}" if "pz" in files else f"{files['mask']}: PZ and CG"
         raise UserError(
-            f"{claimants} both claim {both:,} voxels. Correct them, or give the gland too, "
-            "as a `gland` column or label, which makes PZ the gland minus CG."
+            f"{claimants} both claim {both:,} voxels. Correct them, or give the gland too, which makes PZ the gland "
+            "minus CG: as a `gland` column, or in the labels, as in {gland: [PZ, CG], cg: CG}."
         )
 
 
-def _one_region(path: Path, column: str, image: Volume, image_path: Path, way: str) -> np.ndarray:
-    mask = read_mask(path, image, image_path, way)
-    if len(mask.regions) > 1:
+def _one_region(mask: MaskFile, column: str) -> np.ndarray:
+    if len(mask.numbers) > 1:
         raise UserError(
-            f"{path}: it holds the labels {mask.listed(list(mask.regions))}, but a file in the `{column}` column "
+            f"{mask.path}: it holds the labels {mask.listed(mask.numbers)}, but a file in the `{column}` column "
             "must hold one. Put a file with several labels in the `mask` column."
         )
-    return mask.union(list(mask.regions), image)
+    return mask.region(mask.numbers, is_one_body=column in _BODIES)

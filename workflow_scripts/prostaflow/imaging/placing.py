@@ -27,12 +27,27 @@ def on_grid(mask: Volume, image: Volume, way: str, may_be_part: bool = False) ->
     return resampled(mask, image)
 
 
-def _embedded(part: Volume, image: Volume) -> np.ndarray:
+def is_part_of_grid(part: Volume, image: Volume) -> bool:
+    """Whether its voxels' centres are the image's, and its own centre lies in the image."""
+    centre = np.linalg.solve(image.affine, [*part.centre_mm, 1])[:3]
+    if (centre < 0).any() or (centre > image.voxels.shape).any():
+        return False
     part = part.reordered(image.direction)
+    return part.shares_grid_with(_window(part, image)[1])
+
+
+def _window(part: Volume, image: Volume) -> tuple[np.ndarray, Volume]:
+    """The index at which it starts on the image's grid, and its voxels placed there."""
     start = np.rint(np.linalg.solve(image.affine, part.affine[:, 3])[:3]).astype(int)
     affine = image.affine.copy()
     affine[:, 3] = image.affine @ [*start, 1]
-    part.on_grid_of(Volume(part.voxels, affine))
+    return start, Volume(part.voxels, affine)
+
+
+def _embedded(part: Volume, image: Volume) -> np.ndarray:
+    part = part.reordered(image.direction)
+    start, window = _window(part, image)
+    part.on_grid_of(window)
     low, high = np.clip([start, start + part.voxels.shape], 0, image.voxels.shape)
     within = part.voxels[tuple(map(slice, low - start, high - start))]
     if lost := np.count_nonzero(part.voxels) - np.count_nonzero(within):

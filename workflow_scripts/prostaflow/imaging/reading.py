@@ -7,18 +7,22 @@ from pathlib import Path
 import numpy as np
 
 from prostaflow.errors import UserError
-from prostaflow.imaging.formats.names import NIFTI_SUFFIXES, is_volume_file
+from prostaflow.imaging.formats.names import ITK_SUFFIXES, is_volume_file
 from prostaflow.imaging.volume import Volume
 
 
-def read_volume(source: Path, series: str | None = None, channel: int | None = None) -> Volume:
-    """Read a DICOM folder or a NIfTI, MetaImage or NRRD file. What cannot be read safely is refused."""
+def read_volume(
+    source: Path, series: str | None = None, channel: int | None = None, must_be_t2: bool = False
+) -> Volume:
+    """Read DICOM, or a NIfTI, MetaImage or NRRD file. What cannot be read safely is refused."""
     with refusals_naming(source):
-        return checked(_read(source, series, channel))
+        if is_volume_file(source):
+            return checked(read_volume_file(source, channel))
+        return checked(_read_dicom(source, series, must_be_t2))
 
 
-def read_scan(source: Path, series: str | None = None, channel: int | None = None) -> Volume:
-    image = read_volume(source, series, channel)
+def read_scan(source: Path, series: str | None = None, channel: int | None = None, must_be_t2: bool = False) -> Volume:
+    image = read_volume(source, series, channel, must_be_t2)
     if image.voxels.min() == image.voxels.max():
         raise UserError(f"{source}: every voxel is {image.voxels.min()}, so it is not a scan. Export it again.")
     return image
@@ -38,22 +42,30 @@ def refusals_naming(source: Path) -> Iterator[None]:
         raise UserError(f"{source}: it cannot be read ({error}). Copy or export it again.") from error
 
 
-def _read(source: Path, series: str | None, channel: int | None) -> Volume:
+def read_volume_file(path: Path, channel: int | None = None, needs_place: bool = True) -> Volume:
     # Each format's library is slow to import, so only the one that is needed loads.
-    if not is_volume_file(source):
-        from prostaflow.imaging.formats.dicom import stack_series
-        from prostaflow.imaging.formats.dicom_files import dicom_files, without_value_warnings
-        from prostaflow.imaging.formats.dicom_series import choose_series
+    if path.name.lower().endswith(ITK_SUFFIXES):
+        from prostaflow.imaging.formats.itk_formats import read_itk
 
-        with without_value_warnings():
-            return stack_series(choose_series(dicom_files(source), series))
-    if source.name.lower().endswith(NIFTI_SUFFIXES):
-        from prostaflow.imaging.formats.nifti import read_nifti
+        return read_itk(path, channel, needs_place)
+    from prostaflow.imaging.formats.nifti import read_nifti
 
-        return read_nifti(source, channel)
-    from prostaflow.imaging.formats.itk_formats import read_itk
+    return read_nifti(path, channel, needs_place)
 
-    return read_itk(source, channel)
+
+def _read_dicom(source: Path, series: str | None, must_be_t2: bool) -> Volume:
+    from prostaflow.imaging.formats.dicom import stack_series
+    from prostaflow.imaging.formats.dicom_files import dicom_files, without_value_warnings
+    from prostaflow.imaging.formats.dicom_series import choose_series
+
+    with without_value_warnings():
+        chosen = choose_series(dicom_files(source), series)
+        if must_be_t2 and chosen.other_contrast:
+            raise UserError(
+                f"its header says that series {chosen} is {chosen.other_contrast}, where the T2 was expected. Give "
+                "the T2. If you mean this scan, set the cohort's `any_contrast: true`, or give --any-contrast."
+            )
+        return stack_series(chosen)
 
 
 def checked(volume: Volume) -> Volume:

@@ -16,6 +16,10 @@ _LEAST_MM, _MOST_MM = 10, 2000
 _LPS_AXES = np.eye(3)[:, ::-1]
 
 
+class NoPlaceError(UserError):
+    """A file's header does not say where its voxels lie."""
+
+
 @dataclass(frozen=True)
 class Volume:
     """Voxels indexed [slice, row, column]; `affine` takes that index to LPS millimetres."""

@@ -11,7 +11,7 @@ from prostaflow.engine.files import read_json, write_json
 from prostaflow.engine.records import Record
 from prostaflow.engine.staleness import Results
 from prostaflow.engine.tickets import Job, Unit
-from prostaflow.engine.typed import from_json, to_json
+from prostaflow.engine.typed import from_json
 from prostaflow.errors import UserError
 from prostaflow.learning.models import TrainingSettings
 from prostaflow.learning.network_code import is_todays_network
@@ -88,7 +88,8 @@ class KeptTrainings:
         except (KeyError, OSError, UserError):
             return False
         then = {role: link.receipt.files[path] for role, path in entry.inputs.items()}
-        return read == then and to_json(from_json(convert.Settings, record.request["settings"])) == unit.settings
+        # A setting that has been added since may have any value: the training compares its inputs' bytes.
+        return read == then and record.request["settings"].items() <= unit.settings.items()
 
 
 def _is_training(job: Job) -> bool:

@@ -16,7 +16,7 @@ from prostaflow.imaging.tasks import REGIONS
 from prostaflow.report.csv_files import read_csv, write_csv
 from prostaflow.scoring.columns import Row
 
-MASK, PICTURE, SEG = ENDINGS = ".nii.gz", ".png", ".seg.dcm"
+MASK, PICTURE, SEG, SLICER = ENDINGS = ".nii.gz", ".png", ".seg.dcm", ".seg.nrrd"
 _NUMBERS = (*(f"{name}_ml" for name in REGIONS), "pz_ratio", *(f"{name}_disagreement_pct" for name in REGIONS))
 _COLUMNS = ("name", "status", *_NUMBERS, "remarks", "scan", "series", "model", "use")
 _TABLE, _LEDGER, _LOCK = "volumes.csv", ".written.json", ".lock"
@@ -72,8 +72,8 @@ class BatchFolder:
         replaced = [each for each in drafts if each in earlier and found[each] != digests[each]]
         edited = [earlier[each] for each in replaced if found[each] != self._files.get(earlier[each].name)]
         self._set_aside(edited, "they are not as `predict` wrote them")
-        if SEG in earlier and SEG not in drafts and self._files.get(f"{name}{MASK}") != digests[MASK]:
-            self._set_aside([earlier[SEG]], "it is of an earlier mask")
+        if self._files.get(f"{name}{MASK}") != digests[MASK]:
+            self._set_aside([earlier[each] for each in earlier if each not in drafts], "they are of an earlier mask")
         for ending, draft in drafts.items():
             rename(draft, self.path / f"{name}{ending}")
             self._files[f"{name}{ending}"] = digests[ending]

@@ -9,8 +9,8 @@ import numpy as np
 
 from prostaflow.errors import UserError
 from prostaflow.imaging.formats.nifti import as_stored
-from prostaflow.imaging.labels import region_named
-from prostaflow.imaging.mask_files import read_mask
+from prostaflow.imaging.mask_files import MaskRules, Scan, read_mask
+from prostaflow.imaging.masks import gland_in
 from prostaflow.imaging.reading import read_scan
 from prostaflow.imaging.settings import Preparation
 from prostaflow.imaging.tasks import GLAND, ZONES
@@ -41,12 +41,17 @@ class Predictor:
             raise UserError("this model finds the gland and no zones, so it has no use for --gland.")
 
     def predict(
-        self, scan: AnyPath, gland: AnyPath | None = None, series: str | None = None, channel: int | None = None
+        self,
+        scan: AnyPath,
+        gland: AnyPath | None = None,
+        series: str | None = None,
+        channel: int | None = None,
+        any_contrast: bool = False,
     ) -> Segmentation:
         """`gland` is a mask whose non-zero voxels are the gland. With it, a cascade skips its first network."""
         self.require_gland_as_needed(gland is not None)
-        image = as_stored(read_scan(Path(scan), series, channel))
-        mask = None if gland is None else _read_gland(Path(gland), image, Path(scan))
+        image = as_stored(read_scan(Path(scan), series, channel, must_be_t2=not any_contrast))
+        mask = None if gland is None else _read_gland(Path(gland), Scan(image, Path(scan), series))
         alone = {}
         for task in self._models[0]:
             if gland is None or task.is_given_gland:
@@ -57,12 +62,9 @@ class Predictor:
         )
 
 
-def _read_gland(path: Path, image: Volume, scan: Path) -> np.ndarray:
-    given = read_mask(path, image, scan)
-    numbers = list(given.regions)
-    if len(given.names) > 1:  # a SEG or RTSTRUCT may hold other organs
-        numbers = [number for number in numbers if region_named(given.names[number])]
-    if not (gland := given.union(numbers, image)).any():
+def _read_gland(path: Path, scan: Scan) -> np.ndarray:
+    given = read_mask(path, scan, MaskRules())
+    if not (gland := gland_in(given)).any():
         raise UserError(f"{path}: it holds no gland. Give a mask of the gland, or of its zones.")
     return gland
 

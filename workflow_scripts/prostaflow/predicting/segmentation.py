@@ -15,10 +15,10 @@ from prostaflow.engine.files import replacing
 from prostaflow.engine.set_aside import SET_ASIDE, set_aside
 from prostaflow.engine.sources import source_files
 from prostaflow.errors import UserError
-from prostaflow.imaging.formats.names import NIFTI_SUFFIXES
+from prostaflow.imaging.formats.names import NIFTI_SUFFIXES, SLICER_SUFFIX
 from prostaflow.imaging.formats.nifti import write_nifti
 from prostaflow.imaging.previews import preview
-from prostaflow.imaging.tasks import CASCADE, GLAND, TASKS, region_title
+from prostaflow.imaging.tasks import CASCADE, CG, GLAND, PZ, TASKS, region_title
 from prostaflow.imaging.volume import Volume, bounding_box
 from prostaflow.predicting.plausibility import implausibilities
 from prostaflow.report.sheets import GLAND_KEY, ZONE_KEY, Tile, write_sheet
@@ -93,12 +93,13 @@ class Segmentation:
         return ", ".join(volumes)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """The mask as .nii.gz or .nii, a picture as .png, or a DICOM SEG as .dcm. Another file there is set aside."""
+        """The mask as .nii.gz, .nii, .seg.nrrd or .dcm (a SEG), or a .png picture. Another file there is set aside."""
         path = Path(path)
-        if not path.name.endswith((*NIFTI_SUFFIXES, ".png", ".dcm")):
-            raise UserError(f"{path}: the name must end in .nii.gz, .nii, .png or .dcm.")
+        if not path.name.endswith((*NIFTI_SUFFIXES, SLICER_SUFFIX, ".png", ".dcm")):
+            raise UserError(f"{path}: the name must end in .nii.gz, .nii, .seg.nrrd, .png or .dcm.")
         if path.exists() and any(path.samefile(file) for source in self.sources for file in source_files(str(source))):
             raise UserError(f"{path} is among the inputs. Choose another name.")
+        segments = (PZ, CG) if self.has_zones else GLAND.regions
         with replacing(path) as draft:
             if path.suffix == ".png":
                 heading = [self.describe(), f"{ZONE_KEY if self.has_zones else GLAND_KEY} {RESEARCH_ONLY}"]
@@ -109,7 +110,11 @@ class Segmentation:
             elif path.suffix == ".dcm":
                 from prostaflow.predicting.dicom_seg import write_seg  # highdicom is slow to import
 
-                write_seg(self.sources[0], self.series, self.labels, self.has_zones, draft)
+                write_seg(self.sources[0], self.series, self.labels, segments, draft)
+            elif path.name.endswith(SLICER_SUFFIX):
+                from prostaflow.imaging.formats.slicer import write_slicer
+
+                write_slicer(self.image.holding(self.labels), segments, draft)
             else:
                 write_nifti(self.image.holding(self.labels), draft)
             if path.exists() and not filecmp.cmp(path, draft, shallow=False):

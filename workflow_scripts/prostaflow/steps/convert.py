@@ -36,6 +36,9 @@ class Settings:
     channel: int | None
     reverse_masks: bool
     mask_grid: str
+    mask_gaps: str
+    ignore_dicom_references: bool
+    any_contrast: bool
     series: str | None = None
 
 
@@ -43,14 +46,17 @@ def run(inputs: Inputs, settings: Settings, out: Path) -> None:
     from prostaflow.checking.measurements import measure_mask
     from prostaflow.imaging.fingerprints import fingerprint
     from prostaflow.imaging.formats.nifti import write_nifti
+    from prostaflow.imaging.mask_files import MaskRules, Scan
     from prostaflow.imaging.masks import read_regions
     from prostaflow.imaging.padding import without_padding
     from prostaflow.imaging.previews import preview
     from prostaflow.imaging.reading import read_scan
 
     files = {column: Path(path) for column, path in vars(inputs).items() if path}
-    image = read_scan(files["image"], settings.series, settings.channel)
-    regions = read_regions(files, settings.labels, image, settings.mask_grid, settings.has_zones)
+    image = read_scan(files["image"], settings.series, settings.channel, must_be_t2=not settings.any_contrast)
+    scan = Scan(image, files["image"], settings.series)
+    rules = MaskRules(settings.mask_grid, settings.mask_gaps, settings.ignore_dicom_references)
+    regions = read_regions(files, settings.labels, scan, rules, settings.has_zones)
     if settings.reverse_masks:
         regions = {name: region[::-1] for name, region in regions.items()}
     mask = image.holding(regions["gland"].astype(np.uint8))
@@ -71,7 +77,14 @@ STEP = Step("convert", run)
 
 def job(study: "StudyData", cohort: "Cohort") -> Job:
     given = cohort.settings
-    shared = Settings(bool(cohort.task.zones), cohort.labels, cohort.channel, given.reverse_masks, given.mask_grid)
+    shared = Settings(
+        has_zones=bool(cohort.task.zones),
+        labels=cohort.labels,
+        channel=cohort.channel,
+        **given.model_dump(
+            include={"reverse_masks", "mask_grid", "mask_gaps", "ignore_dicom_references", "any_contrast"}
+        ),
+    )
     names = ["image.nii.gz", "mask.nii.gz", "case.json", "fingerprint.npy", "preview.npy"]
     if shared.has_zones:
         names.append("gland.nii.gz")

@@ -20,7 +20,8 @@ class Settings:
 
 
 def run(inputs: Nothing, settings: Settings, out: Path) -> None:
-    from prostaflow.imaging.formats.phantom_files import write_dicom, write_itk
+    from prostaflow.imaging.formats.itk_formats import write_itk
+    from prostaflow.imaging.formats.phantom_files import write_dicom
     from prostaflow.imaging.phantoms import make_phantom
 
     folder = out / "cohort"

@@ -7,9 +7,11 @@ from pathlib import Path
 
 from prostaflow.engine.sources import require_utf8
 from prostaflow.errors import UserError
+from prostaflow.imaging.labels import IGNORE
 from prostaflow.imaging.tasks import GLAND, ZONES, Task
 from prostaflow.study.case_table import FILE_COLUMNS, Row, column_name, read_case_table
 from prostaflow.study.data_sets import DATA_SETS
+from prostaflow.study.dataset_json import ChannelNames
 from prostaflow.study.id_columns import names_patient
 from prostaflow.study.layouts import LAYOUTS, Listing, phantom_rows
 from prostaflow.study.paths import ResultPaths, case_folder
@@ -77,14 +79,17 @@ def resolve_path(folder: Path, typed: str) -> str:
 def load_cohort(name: str, settings: CohortSettings, task: Task, study_folder: Path, paths: ResultPaths) -> Cohort:
     try:
         source, folder, listing = _find_rows(name, settings, study_folder, paths)
-        labels = {str(region): values for region, values in settings.labels.items()} or listing.labels or {"gland": [1]}
+        labels = _labels(settings, listing)
         rows = _selected(listing.rows, settings)
         if task.stages:
             task = ZONES if "cg" in labels or "pz" in labels or any(row.cells.get("cg") for row in rows) else GLAND
-        cases, refused = [], []
+        cases, refused, channel_names = [], [], ChannelNames()
         for row in rows:
             try:
-                cases.append(_case(name, row, folder, task, must_exist=settings.layout != "phantoms"))
+                case = _case(name, row, folder, task, must_exist=settings.layout != "phantoms")
+                if not settings.any_contrast:
+                    channel_names.require_t2(case.files["image"], listing.channel)
+                cases.append(case)
             except UserError as error:
                 refused.append((row.cells["case"], f"{row.origin}, case {row.cells['case']!r}: {error}"))
         _require_consistent(cases, task, labels)
@@ -106,6 +111,17 @@ def _find_rows(
     if settings.layout:
         return os.path.realpath(source), source.resolve(), LAYOUTS[settings.layout](source, settings.channel)
     return os.path.realpath(source), source.parent.resolve(), Listing(read_case_table(source), {}, settings.channel)
+
+
+def _labels(settings: CohortSettings, listing: Listing) -> dict[str, list[int | str]]:
+    given = {str(region): values for region, values in settings.labels.items()}
+    if given.keys() - {IGNORE}:
+        return given
+    if listing.other_labels and not listing.labels:
+        raise UserError(f"its dataset.json names no gland or zone, but {listing.other_labels}. Give `labels`.")
+    known = listing.labels or {"gland": [1]}
+    ignored = given.get(IGNORE, [])
+    return {region: [value for value in values if value not in ignored] for region, values in known.items()} | given
 
 
 def _selected(rows: list[Row], settings: CohortSettings) -> list[Row]:

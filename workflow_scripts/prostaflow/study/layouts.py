@@ -1,7 +1,6 @@
 """Data sets with a fixed layout, as the rows that a case table for them would have."""
 
 import csv
-import json
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -10,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from prostaflow.errors import UserError
-from prostaflow.imaging.formats.names import is_volume_file, stem
-from prostaflow.imaging.labels import region_named
+from prostaflow.imaging.formats.names import is_data_of_pair, is_volume_file, stem
 from prostaflow.study.case_table import Row
+from prostaflow.study.dataset_json import read_dataset_json
 
 
 @dataclass(frozen=True)
@@ -22,6 +21,8 @@ class Listing:
     """Unless the cohort declares its own."""
     channel: int | None = None
     """Of a 4D image. A layout is given the cohort's, and may choose a file by it instead."""
+    other_labels: dict[str, int] = field(default_factory=dict)
+    """Those that the data set names as a lesion, a planning volume or another organ."""
 
 
 def promise12(folder: Path, channel: int | None) -> Listing:
@@ -48,16 +49,17 @@ def i2cvb(folder: Path, channel: int | None) -> Listing:
 
 def decathlon(folder: Path, channel: int | None) -> Listing:
     """Its images are 4D."""
-    labels, its_t2 = _read_dataset_json(folder)
+    described = read_dataset_json(folder)
     names = sorted({path.name for part in ("imagesTr", "labelsTr") for path in _volumes(folder / part)})
     cells = [{"case": stem(Path(name)), "image": f"imagesTr/{name}", "mask": f"labelsTr/{name}"} for name in names]
-    return Listing(_rows(folder, cells, "volumes in imagesTr"), labels, its_t2 if channel is None else channel)
+    channel = described.t2 if channel is None else channel
+    return Listing(_rows(folder, cells, "volumes in imagesTr"), described.labels, channel, described.other_labels)
 
 
 def nnunet(folder: Path, channel: int | None) -> Listing:
     """A file for each channel."""
-    labels, its_t2 = _read_dataset_json(folder)
-    if (channel := its_t2 if channel is None else channel) is None:
+    described = read_dataset_json(folder)
+    if (channel := described.t2 if channel is None else channel) is None:
         raise UserError(f"{folder}/dataset.json does not name exactly one T2 channel. Set the cohort's `channel`.")
     endings = {
         stem(path) if part == "labelsTr" else stem(path).rpartition("_")[0]: path.name.removeprefix(stem(path))
@@ -68,7 +70,7 @@ def nnunet(folder: Path, channel: int | None) -> Listing:
         {"case": case, "image": f"imagesTr/{case}_{channel:04}{ending}", "mask": f"labelsTr/{case}{ending}"}
         for case, ending in sorted(endings.items())
     ]
-    return Listing(_rows(folder, cells, "volumes in imagesTr"), labels)
+    return Listing(_rows(folder, cells, "volumes in imagesTr"), described.labels, None, described.other_labels)
 
 
 def prostate158(folder: Path, channel: int | None) -> Listing:
@@ -113,27 +115,7 @@ def _rows(folder: Path, cells: list[dict[str, str]], expected: str) -> list[Row]
 
 def _volumes(folder: Path) -> Iterable[Path]:
     # The Decathlon's archive holds a hidden companion of each file.
-    return filter(is_volume_file, folder.glob("[!.]*"))
-
-
-def _read_dataset_json(folder: Path) -> tuple[dict[str, list[Any]], int | None]:
-    """The labels whose names are known, and the T2 channel."""
-    path = folder / "dataset.json"
-    labels = defaultdict(list)
-    try:
-        described = json.loads(path.read_bytes())
-        for pair in described["labels"].items():
-            # nnU-Net 2 maps names to numbers; the Decathlon and nnU-Net 1 map numbers to names.
-            number, name = pair if pair[0].isdecimal() else pair[::-1]
-            if not isinstance(number, list) and (region := region_named(name)):
-                labels[region].append(int(number))
-        channels = {int(key): name for key, name in (described.get("channel_names") or described["modality"]).items()}
-        t2 = [key for key, name in channels.items() if "t2" in name.lower() or len(channels) == 1]
-    except (OSError, ValueError, KeyError, AttributeError, TypeError) as error:
-        raise UserError(
-            f"{path} is missing, or does not give `labels` and channels. Give the folder that holds imagesTr."
-        ) from error
-    return dict(labels), t2[0] if len(t2) == 1 else None
+    return (path for path in folder.glob("[!.]*") if is_volume_file(path) and not is_data_of_pair(path))
 
 
 LAYOUTS: dict[str, Callable[[Path, int | None], Listing]] = {

@@ -74,14 +74,20 @@ class CohortSettings(_Keys):
     """Keep the rows whose columns have these values."""
     exclude: dict[str, Annotated[str, Field(min_length=1)]] = {}
     """Cases to leave out, each with the reason, which `splits.csv` records."""
-    labels: dict[Literal["gland", "pz", "cg"], LabelValues] = {}
-    """What the numbers in the `mask` files mean; for a SEG or RTSTRUCT, also its structures' names. The gland task
-    assumes `{gland: 1}`."""
+    ignore_dicom_references: bool = False
+    """Do not check that a SEG or RTSTRUCT refers to its scan, as an anonymiser has changed the UIDs of only one."""
+    any_contrast: bool = False
+    """Accept an `image` that its DICOM header or dataset.json calls another contrast than T2."""
+    labels: dict[Literal["gland", "pz", "cg", "ignore"], LabelValues] = {}
+    """What the numbers in the `mask` files mean; for a SEG, RTSTRUCT or .seg.nrrd, also its structures' names. Those
+    under `ignore` are background, and `ignore: others` stands for all the rest. The gland task assumes `{gland: 1}`."""
     channel: Annotated[int, Field(ge=0)] | None = None
     """Which volume of a 4D image is the T2, from 0."""
     mask_grid: Literal["same", "resample", "trust_array"] = "same"
     """For a mask that is not on its image's grid. `same` refuses it. `resample` places it by position, with nearest
     neighbours. `trust_array` ignores every mask's header, and pairs voxels in their stored order."""
+    mask_gaps: Literal["refuse", "interpolate", "keep"] = "refuse"
+    """For a mask with empty slices inside a region, as where only every second slice was drawn."""
     reverse_masks: bool = False
     """Reverse the order of every mask's slices, for a data set that stores them the wrong way round. If most of a
     cohort's masks look reversed, the study stops until this is given, as true or false."""
@@ -100,9 +106,11 @@ class CohortSettings(_Keys):
         for key in ("path", "scanner", "patients"):
             if (getattr(self, key) is None) == (key in needed):
                 raise ValueError(f"{source} {'needs' if key in needed else 'does not take'} `{key}`.")
-        values = [value for values in self.labels.values() for value in values]
-        if len(set(values)) < len(values):
-            raise ValueError("`labels` gives one number two meanings.")
+        # The gland holds its zones, so it may repeat their labels.
+        for apart in (("pz", "cg", "ignore"), ("gland", "ignore")):
+            values = [value for region, values in self.labels.items() if region in apart for value in values]
+            if len(set(values)) < len(values):
+                raise ValueError("`labels` gives one number two meanings.")
         return self
 
 

@@ -14,6 +14,7 @@ _VOLUME_TAGS = (
     *("EchoTime", "EffectiveEchoTime", "ImageType", "FrameType", "StackID"),
     *("AcquisitionNumber", "SequenceName", "AcquisitionTime"),
 )
+_GREY_SCALES = ("MONOCHROME1", "MONOCHROME2")
 
 
 def stack_series(series: Series) -> Volume:
@@ -21,7 +22,10 @@ def stack_series(series: Series) -> Volume:
     positions_mm = np.array([frame.position_mm for frame in frames])
     slice_mm = _even_step_mm(positions_mm, frames[0].normal)
     affine = affine_from(np.column_stack([slice_mm, *frames[0].steps_mm]), positions_mm[0])
-    return Volume(np.stack([frame.pixels for frame in frames]), affine)
+    voxels = np.stack([frame.pixels for frame in frames])
+    if series.is_inverted:
+        voxels = voxels.max() - voxels.astype(np.int32 if voxels.dtype.kind == "i" else voxels.dtype)
+    return Volume(voxels, affine)
 
 
 def ordered_frames(series: Series) -> list[Frame]:
@@ -37,8 +41,10 @@ def ordered_frames(series: Series) -> list[Frame]:
 
 def _require_plain(frames: list[Frame]) -> None:
     for frame in frames:
-        if frame.tag("PhotometricInterpretation") != "MONOCHROME2" or frame.tag("ModalityLUTSequence"):
+        if frame.tag("PhotometricInterpretation") not in _GREY_SCALES or frame.tag("ModalityLUTSequence"):
             raise UserError(f"{frame} is not a plain grey-scale slice. Export the original series.")
+        if frame.tag("PhotometricInterpretation") != frames[0].tag("PhotometricInterpretation"):
+            raise UserError(f"{frames[0]} and {frame} have opposite grey-scales. Export the original series.")
         frame.require_geometry()
     for keyword in _CONTRAST_TAGS:
         if len({str(frame.tag(keyword)) for frame in frames}) > 1:

@@ -1,6 +1,7 @@
 """The DICOM files below a path, and names for them that give away no patient."""
 
 import re
+import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,8 +12,11 @@ from pydicom.uid import ExplicitVRLittleEndian, ImplicitVRLittleEndian, MRImageS
 
 from prostaflow.engine.sources import source_files
 from prostaflow.errors import UserError
+from prostaflow.imaging.formats.archives import zipped_files
 from prostaflow.imaging.formats.dicom_frames import DicomFile
+from prostaflow.imaging.formats.names import is_zip
 
+StoredFile = Path | zipfile.Path
 _IDENTIFYING_TAGS = ("PatientName", "PatientID", "PatientBirthDate", "OtherPatientIDs", "AccessionNumber")
 _NO_PREAMBLE = re.compile(rb"[\x02\x08]\x00[\x00-\x16]\x00(UL|CS|UI|OB|DA|.\x00)", re.DOTALL)
 
@@ -28,17 +32,21 @@ def without_value_warnings() -> Iterator[None]:
         settings.reading_validation_mode = before
 
 
-def is_dicom(path: str | Path) -> bool:
-    with open(path, "rb") as file:
+def stored_files(source: Path) -> list[StoredFile]:
+    return [*(zipped_files(source) if is_zip(source) else map(Path, source_files(str(source))))]
+
+
+def is_dicom(path: StoredFile) -> bool:
+    with path.open("rb") as file:
         start = file.read(132)
     return start[128:] == b"DICM" or bool(_NO_PREAMBLE.match(start))
 
 
-def read_header(path: Path) -> Dataset | None:
+def read_header(path: StoredFile) -> Dataset | None:
     """None for a file that is not DICOM. The pixels are read when they are first used."""
     if not is_dicom(path):
         return None
-    dataset = pydicom.dcmread(path, defer_size="4 KB", force=True)
+    dataset = pydicom.dcmread(path if isinstance(path, Path) else path.open("rb"), defer_size="4 KB", force=True)
     if "TransferSyntaxUID" not in dataset.file_meta:
         is_implicit, _ = dataset.original_encoding
         dataset.file_meta.TransferSyntaxUID = ImplicitVRLittleEndian if is_implicit else ExplicitVRLittleEndian
@@ -48,7 +56,7 @@ def read_header(path: Path) -> Dataset | None:
 def dicom_files(source: Path) -> list[DicomFile]:
     """A damaged one is refused: skipping it could lose the first or last slice unnoticed."""
     datasets, damaged = {}, []
-    for path in map(Path, source_files(str(source))):
+    for path in stored_files(source):
         try:
             dataset = read_header(path)
         except Exception:  # pydicom raises errors of many kinds, and their text may hold the file's name

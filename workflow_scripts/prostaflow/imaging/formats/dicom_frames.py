@@ -10,7 +10,8 @@ from pydicom.pixels.utils import pixel_array
 from pydicom.tag import Tag
 
 from prostaflow.errors import UserError
-from prostaflow.imaging.volume import Volume, affine_from, require_one_volume
+from prostaflow.imaging.formats import jpeg
+from prostaflow.imaging.volume import require_one_volume
 
 _GEOMETRY_TAGS = ("ImagePositionPatient", "ImageOrientationPatient", "PixelSpacing")
 _tag_named = cache(Tag)  # pydicom first tries each keyword as a number, which takes longer than the look-up
@@ -36,7 +37,10 @@ class DicomFile:
     @cached_property
     def planes(self) -> np.ndarray:
         try:
-            return pixel_array(self.dataset).reshape(self.frame_count, self.dataset.Rows, self.dataset.Columns)
+            pixels = pixel_array(
+                self.dataset, decoding_plugin=jpeg.plugin_for(self.dataset.file_meta.TransferSyntaxUID)
+            )
+            return pixels.reshape(self.frame_count, self.dataset.Rows, self.dataset.Columns)
         except (RuntimeError, ValueError, AttributeError) as error:
             syntax = self.dataset.file_meta.TransferSyntaxUID.name
             raise UserError(
@@ -95,7 +99,3 @@ class Frame:
         stored: np.ndarray = self.file.planes[self.index]
         slope, intercept = float(self.tag("RescaleSlope") or 1), float(self.tag("RescaleIntercept") or 0)
         return stored if (slope, intercept) == (1, 0) else (stored * slope + intercept).astype(np.float32)
-
-    def as_volume(self, thickness_mm: float) -> Volume:
-        axes_mm = np.column_stack([self.normal * thickness_mm, *self.steps_mm])
-        return Volume(self.pixels[None], affine_from(axes_mm, self.position_mm))

@@ -3,12 +3,12 @@
 import random
 from collections.abc import Iterator
 from itertools import tee
+from pathlib import Path
 
 import pydicom
 
-from prostaflow.engine.sources import source_files
 from prostaflow.errors import UserError
-from prostaflow.imaging.formats.dicom_files import is_dicom, without_value_warnings
+from prostaflow.imaging.formats.dicom_files import is_dicom, stored_files, without_value_warnings
 from prostaflow.imaging.formats.dicom_series import SERIES_NAMES
 
 _TAGS = ["PatientID", "Rows", "SegmentSequence", *SERIES_NAMES]
@@ -31,7 +31,7 @@ class PatientIds:
 
 def _image_headers(source: str) -> Iterator[_Header]:
     try:
-        files = source_files(source)
+        files = stored_files(Path(source))
     except UserError:
         return
     random.Random(0).shuffle(files)  # in their own order, one series' files would all come before the next one's
@@ -39,7 +39,8 @@ def _image_headers(source: str) -> Iterator[_Header]:
         try:
             if not is_dicom(file):
                 continue
-            dataset = pydicom.dcmread(file, stop_before_pixels=True, force=True, specific_tags=_TAGS)
+            with file.open("rb") as opened:
+                dataset = pydicom.dcmread(opened, stop_before_pixels=True, force=True, specific_tags=_TAGS)
             header = str(dataset.get("PatientID") or ""), {str(dataset.get(name)).strip() for name in SERIES_NAMES}
         except Exception:  # pydicom raises errors of many kinds on a damaged file
             continue

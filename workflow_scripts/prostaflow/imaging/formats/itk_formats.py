@@ -1,5 +1,7 @@
 """MetaImage and NRRD through SimpleITK, behind checks for what it would misread silently."""
 
+import re
+from collections.abc import Mapping
 from math import prod
 from pathlib import Path
 
@@ -9,10 +11,12 @@ from isal import isal_zlib
 
 from prostaflow.engine.sources import NRRD_SUFFIXES, read_text_header, require_data_file, require_utf8
 from prostaflow.errors import UserError
-from prostaflow.imaging.volume import Volume, affine_from, require_one_volume
+from prostaflow.imaging.volume import NoPlaceError, Volume, affine_from, require_one_volume
+
+_MATRIX_FIELDS = {"transformmatrix", "rotation", "orientation"}
 
 
-def read_itk(path: Path, channel: int | None = None) -> Volume:
+def read_itk(path: Path, channel: int | None = None, needs_place: bool = True) -> Volume:
     require_utf8(path)
     fields, header_bytes = read_text_header(path)
     data = require_data_file(path, fields)
@@ -24,7 +28,8 @@ def read_itk(path: Path, channel: int | None = None) -> Volume:
         reader.ReadImageInformation()
         size = (*reader.GetSize(), reader.GetNumberOfComponents())
         require_one_volume(size if reader.GetDimension() > 2 else reader.GetSize(), channel)
-        _require_geometry(fields, is_nrrd)
+        if needs_place:
+            _require_geometry(fields, is_nrrd)
         expected_bytes = prod(size) * sitk.Image([1, 1], reader.GetPixelID()).GetSizeOfPixelComponent()
         _require_length(data or path, 0 if data else header_bytes, fields, expected_bytes)
         image = reader.Execute()
@@ -41,6 +46,17 @@ def read_itk(path: Path, channel: int | None = None) -> Volume:
     return Volume(voxels, affine_from(axes_mm[:, ::-1], np.array(image.GetOrigin()[:3])))
 
 
+def write_itk(volume: Volume, path: Path, notes: Mapping[str, str] = {}, compress: bool = False) -> None:
+    """MetaImage or NRRD, by the suffix. `notes` go into its header."""
+    image = sitk.GetImageFromArray(volume.voxels)
+    image.SetSpacing(volume.spacing_mm[::-1].tolist())
+    image.SetDirection(volume.direction[:, ::-1].ravel().tolist())
+    image.SetOrigin(volume.affine[:3, 3].tolist())
+    for name, value in notes.items():
+        image.SetMetaData(name, value)
+    sitk.WriteImage(image, str(path), compress)
+
+
 def _require_geometry(fields: dict[str, str], is_nrrd: bool) -> None:
     if is_nrrd:
         spacing = fields.get("spacedirections") or fields.get("spacings", "")
@@ -50,10 +66,23 @@ def _require_geometry(fields: dict[str, str], is_nrrd: bool) -> None:
         has_spacing = len(spacing.split()) >= 3 and all(float(mm) != 0 for mm in spacing.split())
     if not has_spacing:
         name = "space directions" if is_nrrd else "ElementSpacing"
-        raise UserError(f"its header gives no voxel spacing. Add `{name}` with the true spacing in mm.")
+        raise NoPlaceError(f"its header gives no voxel spacing. Add `{name}` with the true spacing in mm.")
+    letters = fields.get("anatomicalorientation", "").upper()
+    if re.fullmatch("[RLAPIS]{3}", letters) and letters != "RAI" and not _MATRIX_FIELDS & fields.keys():
+        raise NoPlaceError(
+            f"its header has no TransformMatrix, and programs read `AnatomicalOrientation = {letters}` in two ways. "
+            f"If the letters say where each axis starts, as in ITK, add `TransformMatrix = {_matrix(letters, 1)}`. "
+            f"If they say where it points, add `TransformMatrix = {_matrix(letters, -1)}`. "
+            "Put it before ElementDataFile."
+        )
     units = set(fields.get("spaceunits", "").replace('"', " ").split())
     if units - {"mm"}:
         raise UserError(f"its space units are {fields['spaceunits']}, where mm was expected. Save it in mm.")
+
+
+def _matrix(letters: str, sign: int) -> str:
+    axes = dict(zip("RAILPS", [*np.eye(3, dtype=int), *-np.eye(3, dtype=int)], strict=True))
+    return " ".join(str(sign * cosine) for letter in letters for cosine in axes[letter])
 
 
 def _require_length(data: Path, start: int, fields: dict[str, str], expected_bytes: int) -> None:

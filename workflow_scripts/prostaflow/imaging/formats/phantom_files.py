@@ -1,25 +1,15 @@
-"""Writing phantoms in scanners' formats, so that the demo goes through the real readers."""
+"""Writing phantoms as DICOM, so that the demo goes through the real readers."""
 
 import hashlib
 from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
-import SimpleITK as sitk
 from pydicom import Dataset
 from pydicom.dataset import FileMetaDataset
 from pydicom.uid import ExplicitVRLittleEndian, MRImageStorage, generate_uid
 
 from prostaflow.imaging.volume import Volume
-
-
-def write_itk(volume: Volume, path: Path) -> None:
-    """MetaImage or NRRD, by the suffix."""
-    image = sitk.GetImageFromArray(volume.voxels)
-    image.SetSpacing(volume.spacing_mm[::-1].tolist())
-    image.SetDirection(volume.direction[:, ::-1].ravel().tolist())
-    image.SetOrigin(volume.affine[:3, 3].tolist())
-    sitk.WriteImage(image, str(path))
 
 
 def write_dicom(volume: Volume, folder: Path) -> None:

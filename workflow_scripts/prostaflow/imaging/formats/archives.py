@@ -1,4 +1,4 @@
-"""Unpacking a zip or tar archive that is not trusted."""
+"""Zip and tar archives, which are not trusted."""
 
 import shutil
 import tarfile
@@ -38,6 +38,20 @@ def unpack(archive: Path, folder: Path) -> None:
         raise UserError(f"{archive.name} is damaged ({error}). Download it again.") from error
 
 
+def zipped_files(archive: Path) -> list[zipfile.Path]:
+    """To read where they are, so that no scan is left behind in a temporary folder."""
+    try:
+        opened = zipfile.ZipFile(archive)
+    except zipfile.BadZipFile as error:
+        raise UserError(f"it is damaged ({error}). Copy it again.") from error
+    members = list(_members(opened))
+    _require_safe(members)
+    if any(info.flag_bits & 1 for info in opened.infolist()):
+        raise UserError("it has a password. Unpack it, and give the folder.")
+    root = zipfile.Path(opened)
+    return [root / name for name in sorted(member.name for member in members)]
+
+
 def _members(opened: zipfile.ZipFile | tarfile.TarFile) -> Iterator[_Member]:
     if isinstance(opened, zipfile.ZipFile):
         files = (info for info in opened.infolist() if not info.is_dir())
@@ -55,4 +69,4 @@ def _require_safe(members: list[_Member]) -> None:
     for member in members:
         path = PureWindowsPath(member.name)  # which knows both kinds of separator
         if member.open is None or path.anchor or ".." in path.parts:
-            raise UserError(f"the archive's {member.name!r} is a link, or lies outside it. Nothing was unpacked.")
+            raise UserError("a file in the archive is a link, or lies outside it. Nothing was unpacked.")
