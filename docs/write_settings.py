@@ -9,9 +9,11 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from prostaflow.imaging.tasks import TASKS
 from prostaflow.learning.models import SETTING_GROUPS
+from prostaflow.learning.nnunet.settings import NnUnetSettings
 from prostaflow.learning.recipes import OWN_SETTINGS, RECIPES
+from prostaflow.methods.outside import OutsideSettings
 from prostaflow.study.models import resolve_model
-from prostaflow.study.settings import CohortSettings, SetupSettings, StudySettings
+from prostaflow.study.settings import ChannelSettings, CohortSettings, SetupSettings, StudySettings
 
 PAGE = Path(__file__).with_name("settings.md")
 _DEFAULTS_SHOWN = [("compact", "gland"), *((name, "zones") for name in RECIPES if not name.startswith("znet"))]
@@ -35,7 +37,7 @@ def _meanings(declaration: type) -> Iterator[str]:
 
 def _shown(value: Any) -> str:
     if isinstance(value, tuple):
-        return str(list(value))
+        return f"[{', '.join(map(str, value))}]"
     return "null" if value is None else f"{value:.4g}" if isinstance(value, float) else str(value).lower()
 
 
@@ -52,7 +54,8 @@ def _defaults() -> Iterator[str]:
 
 
 def page() -> str:
-    sections = {"Study": StudySettings, "Cohort": CohortSettings, "Setup": SetupSettings}
+    sections: dict[str, type] = {"Study": StudySettings, "Cohort": CohortSettings, "Channel": ChannelSettings}
+    sections |= {"Setup": SetupSettings, "Outside predictions": OutsideSettings, "nnU-Net": NnUnetSettings}
     lines = ["# Settings", "", "Written by `make docs`. [Your own study](study-file.md) shows these keys in use."]
     for title, declaration in (sections | {f"Model: {name}": group for name, group in SETTING_GROUPS.items()}).items():
         lines += ["", f"## {title}", "", "| Key | Meaning | Values |", "| --- | --- | --- |", *_meanings(declaration)]

@@ -27,6 +27,7 @@ PACKAGES = {
         "jinja2",
     ),
     "torch": (*_LEARNING, "torch"),
+    "nnunetv2": ("numpy", "safetensors", "torch", "scipy", "scikit-image", "nnunetv2"),
     "tensorflow": (*_LEARNING, "tensorflow[and-cuda]"),
     "jax": (*_LEARNING, "jax[cuda12]", "jaxlib"),
 }

@@ -16,6 +16,25 @@ rule phantoms:
         STEP
 
 
+rule channels:
+    """Put a cohort's further channels on their T2's grid."""
+    input:
+        ticket=plan.ticket("channels/{cohort}"),
+        needs=plan.needs("channels/{cohort}"),
+    output:
+        directory(paths.channels("{cohort}")),
+        receipt=paths.receipt("channels/{cohort}"),
+    log:
+        paths.log("channels/{cohort}"),
+    conda:
+        "../envs/imaging.yaml"
+    threads: 4
+    resources:
+        **resources_of("channels/{cohort}"),
+    shell:
+        STEP
+
+
 rule convert:
     """Convert a cohort's scans and masks to NIfTI."""
     input:

@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import numpy as np
@@ -5,6 +6,14 @@ import pytest
 
 from small_study import CASCADE, edit_keeping_mtime, write_small_study
 from support import run_study, write_phantom_cohort, write_study
+
+
+def pytest_configure(config):
+    """Each of xdist's workers keeps to one core. Two trainings that both spread over two take ten times as long."""
+    if worker := os.environ.get("PYTEST_XDIST_WORKER"):
+        cores = sorted(os.sched_getaffinity(0))
+        os.sched_setaffinity(0, {cores[int(worker.removeprefix("gw")) % len(cores)]})
+        os.environ["OMP_NUM_THREADS"] = "1"
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,7 @@ import sys
 
 import numpy as np
 
-from prostaflow.imaging.tasks import TASKS
+from prostaflow.imaging.tasks import task_named
 from prostaflow.learning.augmentation import BatchMaker
 from prostaflow.learning.checkpoints import Checkpoints
 from prostaflow.learning.engine import open_engine
@@ -16,8 +16,8 @@ from prostaflow.learning.training import train
 from prostaflow.study.models import resolve_model
 
 
-def model_of(recipe, task="gland", **settings):
-    return resolve_model("m", {"recipe": recipe, **settings}, TASKS[task])
+def model_of(recipe, task="gland", regions=(), **settings):
+    return resolve_model("m", {"recipe": recipe, **settings}, task_named(task, regions))
 
 
 def engine_of(model, seed=0):
@@ -91,7 +91,7 @@ def batch_of(model, slices, side, chosen, resident_bytes=2**31, lengths=()):
 def optimised(model, start, gradients, rates):
     """The weights after the given gradients, by the optimiser of the model's framework."""
     engine_of(model)
-    if model.recipe.framework == "torch":
+    if model.framework == "torch":
         import torch
 
         from prostaflow.learning.torch.engine import make_optimiser

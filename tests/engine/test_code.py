@@ -39,9 +39,7 @@ def described(tmp_path):
 @pytest.mark.parametrize(
     "edits",
     [
-        {
-            "deep/helper.py": '"""Doc."""\nimport json\nimport numpy # why\ndef scale(x):\n "Doc."\n return numpy.abs(x)*3'
-        },
+        {"deep/helper.py": '"""Doc."""\nimport json\nimport numpy # a\ndef scale(x):\n "B"\n return numpy.abs(x)*3'},
         {"unused.py": "B = 2\n"},
         {"step.py": SOURCES["step.py"] + "import scipy\ndef plan():\n    return scipy.pi\n"},
         {"step.py": SOURCES["step.py"].replace("    return", "    print('Scaling')\n    return")},

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from prostaflow.imaging import tasks
 from prostaflow.predicting import Segmentation
 from support import volume_of
 
@@ -9,7 +10,14 @@ ZONES = GLAND * np.where(np.arange(16) < 10, 2, 1)[:, None].astype(np.uint8)
 
 
 def segmentation(labels=GLAND, folds=(), spacing_mm=(12, 3, 3), has_zones=False):
-    return Segmentation([], None, volume_of(labels, spacing_mm), labels, has_zones, {"gland": list(folds)})
+    return Segmentation(
+        [],
+        None,
+        volume_of(labels, spacing_mm),
+        labels,
+        tasks.CASCADE if has_zones else tasks.GLAND,
+        {tasks.GLAND: list(folds)},
+    )
 
 
 def test_disagreement_is_100_minus_the_mean_dsc_between_folds():

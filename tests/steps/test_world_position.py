@@ -52,7 +52,11 @@ def test_a_point_keeps_its_world_position(tmp_path, seed):
         )
     out = tmp_path / "out"
     out.mkdir()
-    convert.run(convert.Inputs(**inputs), convert.Settings(False, {"gland": [1]}, None, False, "same"), out)
+    convert.run(
+        convert.Inputs(**inputs),
+        convert.Settings(False, {"gland": [1]}, None, False, "same", "refuse", False, False),
+        out,
+    )
     model = resolve_model("", {"recipe": ("compact", "rundo-unet")[seed % 2], "intensity": "zscore"}, GLAND)
     scan = out / "image.nii.gz", None, None
     prepare.run(prepare.Inputs(*scan, out / "mask.nii.gz"), prepare.Settings(model.preparation, GLAND.learned), out)
@@ -62,7 +66,7 @@ def test_a_point_keeps_its_world_position(tmp_path, seed):
         np.save(out / "probability.npy", probability)
         postprocess.run(
             postprocess.Inputs(*scan, out / "probability.npy"),
-            postprocess.Settings(model.preparation, Postprocessing()),
+            postprocess.Settings(model.preparation, Postprocessing(), GLAND),
             out,
         )
         shapes = sitk.LabelShapeStatisticsImageFilter()

@@ -16,7 +16,9 @@ from prostaflow.engine.code import code_differences, code_name
 from prostaflow.engine.files import digest_file
 from prostaflow.engine.records import Record
 from prostaflow.engine.sources import joined_digest
+from prostaflow.engine.step import step_of
 from prostaflow.engine.store import Store
+from prostaflow.errors import UserError
 from prostaflow.imaging.fingerprints import same_scans
 from prostaflow.scoring.twins import with_twins
 from prostaflow.steps import aggregate
@@ -52,6 +54,7 @@ class Audit:
         others = dict.fromkeys(words for record in self.records.values() for words in code_differences(record.request))
         kept = Counter(code_name(record.request) for link, record in self.records.items() if link.entry.is_kept)
         notes = [f"trainings kept from the code of {name}: {count}" for name, count in kept.items()]
+        notes += self.study.caveats
         return findings + [Finding(note, is_fault=False) for note in notes + [f"made with {words}" for words in others]]
 
     @cached_property
@@ -112,6 +115,11 @@ class Audit:
     def _patients(self) -> Iterator[str]:
         yield from leaks(self.study, self.chain, self.patient_of)
         yield from miscounted(self.study, self.patient_of)
+        for guard in (unit for name, method in self.study.methods.items() for unit in method.guards(self.study, name)):
+            try:
+                step_of(guard).run(*step_of(guard).arguments(guard), Path())
+            except UserError as error:
+                yield f"{guard.label}: {error}"
 
     def _rebuilt_tables(self) -> Iterator[Finding]:
         (link,) = (link for link in self.chain.links if link.receipt.job == "aggregate")

@@ -3,19 +3,24 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from prostaflow.engine.files import digest_json
+from pydantic import TypeAdapter, ValidationError
+
 from prostaflow.engine.typed import Json
 from prostaflow.imaging.settings import FITTED_SETTINGS
-from prostaflow.imaging.tasks import GLAND, TASKS
+from prostaflow.imaging.tasks import task_named
 from prostaflow.learning.models import DESCRIPTION
-from prostaflow.methods.registry import resolve_method
+from prostaflow.learning.nnunet.settings import NNUNET
 from prostaflow.scoring.columns import Row
 from prostaflow.study.runs import RunId, split_name
 
+# A model's settings that name a file.
+PATH_KEYS = ("predictions", "start_from", "first_weights", "architecture", "loss")
 _ROLES = {"train", "pretrain", "test", "unused", "excluded"}
 _DESCRIBED_GROUPS = ("preparation", "network", "training", "augmentation", "postprocessing")
+_NO_GROUPS = ("gland_stage", "own_code")
 
 CaseName = tuple[str, str]
 Records = Sequence[Json]
@@ -41,7 +46,7 @@ def wrong_splits(splits: Sequence[Row], cases: Sequence[Row], records: Records) 
         listed[split_name(row["setup"], row["fold"]), row["role"]].add((row["cohort"], row["case"]))
     for row in cases:
         scored[RunId(row["model"], row["setup"], row["fold"]).job("score")].add((row["cohort"], row["case"]))
-    jobs = {record["job"] for record in records}
+    (task,) = (record["request"]["settings"]["task"] for record in records if record["job"] == "aggregate")
     for record in records:
         job, step, inputs = record["job"], record["request"]["step"], record["request"]["inputs"]
         run = RunId.of_job(job)
@@ -49,12 +54,12 @@ def wrong_splits(splits: Sequence[Row], cases: Sequence[Row], records: Records) 
         if step == "score":
             read = _cases_among(inputs, "/mask.nii.gz")
             agrees = read == listed[split, "test"] == scored.pop(job, None)
-        elif step == "train":
+        elif step in ("train", "train_nnunet"):
             read = _cases_among(inputs, "/target.npy")
             if run is None:  # a pre-training
                 agrees = all(read == _of_cohorts(listed[name, "pretrain"], read) for name, _ in list(listed))
-            elif not run.stage and run.at_stage(GLAND.name).job("train") in jobs:
-                # Only the cohorts with zones train a second network.
+            elif not run.stage and task_named(task).stages:
+                # Only the cohorts with zones train a network that finds them.
                 agrees = read == _of_cohorts(listed[split, "train"], read)
             else:
                 agrees = read == listed[split, "train"]
@@ -100,19 +105,40 @@ def _wrong_design(settings: Json, splits: Sequence[Row], records: Records) -> It
 
 
 def _wrong_models(crate: Path, settings: Json) -> Iterator[str]:
-    for name, resolved in settings["resolved_models"].items():
-        given = settings["models"][name]
-        # Only what the study gave is compared, as another release may have other defaults.
-        now = resolve_method(name, given, TASKS[settings["task"]]).networks[-1].flat_settings()
-        then = {key: value for group in resolved.values() if isinstance(group, dict) for key, value in group.items()}
-        if any(digest_json(now.get(key)) != digest_json(then.get(key)) for key in given if key in now):
+    for name, given in settings["models"].items():
+        resolved = settings["resolved_models"].get(name)
+        if resolved and not _has_what_was_given(resolved, given):
             yield f"models.{name}"
         for path in sorted(crate.glob(f"runs/{name}/*/*/model/{DESCRIPTION}")):
             description = json.loads(path.read_bytes())
             if description["seed"][0] != settings["seed"]:
                 yield "seed"
-            if description["recipe"] != given["recipe"] or not _describes(description, resolved):
+            if description["recipe"] == NNUNET:
+                is_described = _has_what_was_given({NNUNET: description[NNUNET]}, given)
+            else:
+                is_described = _describes(description, resolved)
+            if description["recipe"] != given["recipe"] or not is_described:
                 yield f"models.{name}"
+
+
+def _has_what_was_given(resolved: Json, given: Json) -> bool:
+    """Only what the study gave is compared, as another release may have other defaults."""
+    given = given | (given.get("zones_stage") or {})
+    groups = (group for name, group in resolved.items() if isinstance(group, dict) and name not in _NO_GROUPS)
+    then = {key: value for group in groups for key, value in group.items()}
+    return all(
+        _plain(given[key]) == _plain(then[key]) for key in given.keys() & then.keys() if not key.startswith("pretrain")
+    )
+
+
+def _plain(value: object) -> object:
+    """As validation reads it: 1e-3 may be typed as text, `ADC` is `adc`, and one channel is a list of one."""
+    if isinstance(value, list):
+        return _plain(value[0]) if len(value) == 1 else list(map(_plain, value))
+    for kind in (float, bool) if isinstance(value, str) else ():
+        with suppress(ValidationError):
+            return TypeAdapter(kind).validate_python(value)
+    return value.lower() if isinstance(value, str) else value
 
 
 def _describes(description: Json, resolved: Json) -> bool:

@@ -9,6 +9,7 @@ from rocrate.rocrate import ROCrate
 
 from prostaflow.audit.checks import Audit
 from prostaflow.audit.crate import MANIFEST, export_record, write_manifest
+from prostaflow.audit.crate_claims import PATH_KEYS
 from prostaflow.audit.pseudonyms import Pseudonyms
 from prostaflow.engine.files import rename, unique_sibling, write_json
 from prostaflow.engine.typed import Json, to_json
@@ -20,7 +21,8 @@ from prostaflow.study.paths import STATISTICS_TABLES
 from prostaflow.study.study import Study
 
 # Only these steps' settings are sure to hold no id, path or UID. The others' follow from settings.json and splits.csv.
-_PLAIN_SETTINGS = ("fit", "prepare", "train", "describe_model", "infer", "postprocess", "aggregate")
+_PLAIN_SETTINGS: tuple[str, ...] = ("fit", "prepare", "train", "describe_model", "infer", "postprocess", "aggregate")
+_PLAIN_SETTINGS += ("train_nnunet", "describe_nnunet", "infer_nnunet")
 
 
 def mapping_path(crate: Path) -> Path:
@@ -31,7 +33,10 @@ def export(audit: Audit, crate: Path) -> None:
     for path in (crate, mapping_path(crate)):
         if path.exists():
             raise UserError(f"{path} exists, and an export overwrites nothing. Choose another name.")
-    names, draft = Pseudonyms(audit.study, audit.patient_of), unique_sibling(crate)
+    study = audit.study
+    guards = (unit for name, method in study.methods.items() for unit in method.guards(study, name))
+    in_store = (path for unit in guards for path in unit.inputs.values() if not audit.chain.maker(path))
+    names, draft = Pseudonyms(study, audit.patient_of, [*study.other_files, *in_store]), unique_sibling(crate)
     (draft / "tables").mkdir(parents=True)
     try:
         write_json(draft / "settings.json", _settings(audit.study), indent=1)
@@ -51,8 +56,9 @@ def _settings(study: Study) -> Json:
     cohort_keys = {"layout", "scanner", "patients", "labels", "channel", "mask_grid", "reverse_masks", "stands_for"}
     cohort_keys |= {"mask_gaps", "any_contrast", "ignore_dicom_references"}
     given = study.settings
-    study_keys = {"name", "task", "seed", "folds", "patients_per_fold", "paper", "report", "models"}
+    study_keys = {"name", "task", "seed", "folds", "patients_per_fold", "paper", "report", "regions"}
     return given.model_dump(include=study_keys) | {
+        "models": _without_paths(given.models),
         "cohorts": {name: cohort.settings.model_dump(include=cohort_keys) for name, cohort in study.cohorts.items()},
         "setups": {name: setup.model_dump(include={"train", "test", "split"}) for name, setup in given.setups.items()},
         "resolved_models": {
@@ -62,7 +68,15 @@ def _settings(study: Study) -> Json:
 
 
 def _resolved(last: Model, gland_stage: Model | None = None) -> Json:
-    return {**to_json(last), "task": last.task.name, "gland_stage": _resolved(gland_stage) if gland_stage else None}
+    first = _resolved(gland_stage) if gland_stage else None
+    return _without_paths(to_json(last)) | {"task": last.task.name, "gland_stage": first}
+
+
+def _without_paths(settings: Json) -> Json:
+    return {
+        key: _without_paths(value) if isinstance(value, dict) else "withheld" if key in PATH_KEYS and value else value
+        for key, value in settings.items()
+    }
 
 
 def _records(audit: Audit, names: Pseudonyms) -> Iterator[Json]:

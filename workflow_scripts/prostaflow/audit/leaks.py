@@ -17,6 +17,9 @@ def leaks(study: Study, chain: Chain, patient_of: Mapping[Case, int]) -> Iterato
     converted = {
         link: by_image.get(link.entry.outputs.get("image.nii.gz", "")) for link in chain.links if _converts(link)
     }
+    # The model that one starts from is judged by its guard. A channel comes with its case's conversion.
+    first_weights = {model.first_weights for method in study.methods.values() for model in method.networks}
+    channels = {study.paths.channel(case.cohort, case.id, name) for case in study.cases for name in case.channels}
     untested = {split.name for split in study.splits if not split.test}
     for job, receipt in chain.receipts.items():
         if not (run := RunId.of_job(job)) or job != run.job("train"):
@@ -26,9 +29,9 @@ def leaks(study: Study, chain: Chain, patient_of: Mapping[Case, int]) -> Iterato
         raw = [
             path
             for link in sources
-            if not _converts(link)
+            if not _converts(link) and channels.isdisjoint(link.entry.outputs.values())
             for path in link.entry.inputs.values()
-            if not chain.maker(path)
+            if not chain.maker(path) and path not in first_weights
         ]
         if raw or None in learned or not learned:
             yield f"{run.name} learned from {raw[0] if raw else 'files'} that cannot be traced to the study's cases"

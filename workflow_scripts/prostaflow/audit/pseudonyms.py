@@ -18,6 +18,7 @@ _WITH_A_CASE = [
     re.compile(rf"(?P<start>{start}/(?P<cohort>{_NAME})/)(?P<case>{_NAME})(?P<end>{end})")
     for start, end in (
         ("cohorts", r"/[a-z]+\.[a-z.]+"),
+        ("channels", r"/\w+\.nii\.gz"),
         ("work/prepared/[0-9a-f]+", r"/[a-z]+\.[a-z]+"),
         (f"work/probabilities/{_RUN}", r"\.npy"),
         (f"runs/{_RUN}/predictions", r"\.nii\.gz"),
@@ -25,20 +26,22 @@ _WITH_A_CASE = [
 ]
 _WITHOUT_A_CASE = re.compile(
     rf"splits\.csv|report\.html|methods\.txt|(check|tables|figures|work|work/fitted)/{_NAME}|phantoms/.+"
-    rf"|(runs/{_RUN}|pretrained/{_NAME})/(model/)?{_NAME}"
+    rf"|(runs/{_RUN}|pretrained/{_NAME})/(model/.+|{_NAME})"
 )
 
 
 class Pseudonyms:
     """What it does not know, it refuses."""
 
-    def __init__(self, study: Study, patient_of: Mapping[Case, int]) -> None:
+    def __init__(self, study: Study, patient_of: Mapping[Case, int], other_files: Iterable[str] = ()) -> None:
         self._study, cases = study, study.cases
         excluded = [(name, case) for name, cohort in study.cohorts.items() for case in cohort.settings.exclude]
         self._cases = _shuffled_names("case", [*((case.cohort, case.id) for case in cases), *excluded])
         people = _shuffled_names("patient", [patient_of[case] for case in cases])
         self._patients = {(case.cohort, case.id): people[patient_of[case]] for case in cases}
-        self._raw_files = _shuffled_names("raw", [path for case in cases for path in case.files.values()])
+        self._raw_files = _shuffled_names(
+            "raw", [*(path for case in cases for path in case.files.values()), *other_files]
+        )
         self._folders = {(cohort, case_folder(case)): name for (cohort, case), name in self._cases.items()}
 
     def row(self, row: Row) -> Row:

@@ -18,20 +18,26 @@ def measure_mask(image: Volume, mask: np.ndarray, task: Task) -> Measurements:
     spacing_mm = upright.spacing_mm.round(4)
     labels = upright.voxels[bounding_box(upright.voxels)]
     gland = labels > 0
-    zones = {zone.name: zone.within(labels) for zone in task.zones}
+    zones = {zone.name: zone.within(labels) for zone in task.regions if zone.label}
     voxel_ml = np.prod(spacing_mm) / 1000
-    pieces = np.sort(np.bincount(ndimage.label(gland, np.ones((3, 3, 3)))[0].ravel())[1:])
     has_both_zones = all(zone.name in zones and zones[zone.name].any() for zone in (PZ, CG))
+    regions = zones if task.own_regions else {"gland": gland, **zones}
+    # A user's own regions, such as lesions, need be neither one body nor along the image's edges.
+    is_one_body = not task.own_regions
+    pieces = (
+        np.sort(np.bincount(ndimage.label(gland, np.ones((3, 3, 3)))[0].ravel())[1:]) if is_one_body else np.ones(1)
+    )
+    has_outline = gland.any() and (is_one_body or not zones.keys().isdisjoint(("gland", "cg")))
     return Measurements(
         **vars(zone_layout(zones[PZ.name], zones[CG.name], spacing_mm)) if has_both_zones else {},
         size=list(upright.voxels.shape[::-1]),
         spacing_mm=spacing_mm[::-1].tolist(),
         gland_slices=int(gland.any(axis=(1, 2)).sum()),
         gland_width_mm=round((spacing_mm * gland.shape)[1:].max(), 1),
-        volumes_ml={name: round(region.sum() * voxel_ml, 3) for name, region in {"gland": gland, **zones}.items()},
+        volumes_ml={name: round(region.sum() * voxel_ml, 3) for name, region in regions.items()},
         islands=len(pieces) - 1,
         islands_ml=round(pieces[:-1].sum() * voxel_ml, 3),
-        gain_if_reversed=round(_gain_if_reversed(image, mask > 0), 2),
+        gain_if_reversed=round(_gain_if_reversed(image, mask > 0), 2) if has_outline else 0.0,
     )
 
 

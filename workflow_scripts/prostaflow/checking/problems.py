@@ -60,9 +60,14 @@ def describe(row: Mapping[str, str]) -> str:
 
 
 def cohort_problems(
-    cohort: str, cases: Mapping[str, Measurements], slice_order_is_stated: bool = False
+    cohort: str, cases: Mapping[str, Measurements], slice_order_is_stated: bool = False, own_regions: Sequence[str] = ()
 ) -> Iterator[dict[str, str]]:
     """What most of a cohort's cases share is one problem, with one remedy."""
+    for region in own_regions:
+        if not (having := sum(bool(measured.volumes_ml[region]) for measured in cases.values())):
+            yield problem(STOP, cohort, "", f"no case has the region `{region}`. Check the cohort's `labels`.")
+        elif having < len(cases):
+            yield problem(LOOK, cohort, "", f"{len(cases) - having} of {len(cases)} cases have no `{region}`.")
     swapped = [case for case, measured in cases.items() if measured.is_swapped]
     if _is_most(swapped, cases):
         text = (
@@ -82,7 +87,7 @@ def cohort_problems(
     for case, measured in cases.items():
         if size_problem := implausible_extent(np.multiply(measured.size, measured.spacing_mm)[::-1]):
             yield problem(STOP, cohort, case, size_problem)
-        if measured.volumes_ml.get("cg") == 0:
+        if measured.volumes_ml.get("cg") == 0 and not own_regions:
             text = (
                 "the mask has no CG, so it is a mask of the whole gland or has lost a zone. Give its zones, or put "
                 f"it in a cohort of its own without zones, {_OR_EXCLUDE}."
@@ -97,7 +102,8 @@ def cohort_problems(
                 f"Look at the contact sheet; if so, correct the mask, set `reverse_masks`, {_OR_EXCLUDE}."
             )
             yield problem(LOOK, cohort, case, text)
-        yield from (problem(LOOK, cohort, case, text) for text in _oddities(measured))
+        if not own_regions:
+            yield from (problem(LOOK, cohort, case, text) for text in _oddities(measured))
 
 
 def _is_most(some: Sequence[str], cases: Mapping[str, Measurements]) -> bool:

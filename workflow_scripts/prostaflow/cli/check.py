@@ -10,13 +10,14 @@ from prostaflow.engine.staleness import Results
 from prostaflow.engine.store import Store
 from prostaflow.engine.tickets import Job, Ticket
 from prostaflow.errors import UserError
-from prostaflow.pipeline.loading import load_data
+from prostaflow.imaging.tasks import region_title
+from prostaflow.pipeline.loading import load_data, with_splits
 from prostaflow.report.csv_files import read_csv, write_csv
 from prostaflow.report.tables import Table
-from prostaflow.steps import check, convert, phantoms, split
+from prostaflow.steps import channel, check, convert, phantoms, split
 from prostaflow.study.cohorts import Case
 from prostaflow.study.ownership import claim_results
-from prostaflow.study.study import StudyData, split_study
+from prostaflow.study.study import Study, StudyData
 
 
 def check_study(study_file: Path, threads: int) -> None:
@@ -37,7 +38,9 @@ def check_study(study_file: Path, threads: int) -> None:
             f"{stops} of {len(problems)} problems stop the study. Fix each, "
             "or list its case with a reason under the cohort's `exclude`, as in exclude: {case07: no mask}."
         )
-    _run(data, split.job(split_study(data)), threads)
+    study = with_splits(data, study_file)
+    _run(study, split.job(study), threads)
+    _try_methods(study, threads)
     print(f"Nothing stops the study: {len(cases)} cases are ready, with {len(problems)} things to look at.")
 
 
@@ -50,12 +53,25 @@ def _convert(data: StudyData, threads: int) -> tuple[list[Case], list[dict[str, 
             _run(data, phantoms.job(data, cohort), threads)
         problems += [problem(STOP, name, case, why) for case, why in cohort.refused]
         refusals = _try(data, convert.job(data, cohort), threads)
-        for case, refusal in zip(cohort.cases, refusals, strict=True):
-            if refusal:
-                problems.append(problem(STOP, name, case.id, refusal))
-            else:
-                cases.append(case)
+        found = list(zip(cohort.cases, refusals, strict=True))
+        cases += (converted := [case for case, refusal in found if not refusal])
+        if owners := [case for case in converted for _ in case.channels]:
+            found += zip(owners, _try(data, channel.job(data, name, converted), threads), strict=True)
+        problems += [problem(STOP, name, case.id, refusal) for case, refusal in found if refusal]
     return cases, problems
+
+
+def _try_methods(study: Study, threads: int) -> None:
+    """Read every outside mask, and take a step with each network of the user's own."""
+    failures = []
+    for name, method in study.methods.items():
+        method.try_out(name)
+        for run in study.runs_of(name) if method.is_outside else ():
+            for job in method.jobs(study, run, planned=()):
+                outcomes = zip(job.units, _try(study, job, threads), strict=True)
+                failures += [f"{unit.label}: {failure}" for unit, failure in outcomes if failure]
+    if failures:
+        raise UserError("\n".join(dict.fromkeys(failures)))
 
 
 def _try(data: StudyData, job: Job, threads: int) -> list[str | None]:
@@ -86,7 +102,8 @@ def _write_problems(data: StudyData, problems: list[dict[str, str]]) -> None:
 
 def _sizes(data: StudyData) -> Table:
     headings = {"columns": "Columns", "slices": "Slices", "column_mm": "Pixel mm", "slice_mm": "Slice mm"}
-    headings |= {"gland_ml": "Gland ml"}
+    regions = data.task.own_regions or ("gland",)
+    headings |= {f"{region}_ml": f"{region_title(region)} ml".replace("gland", "Gland") for region in regions}
     cases = read_csv(Path(data.paths.checked("cases.csv")), list(headings))
     rows = []
     for name in data.cohorts:

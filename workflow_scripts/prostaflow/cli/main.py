@@ -92,11 +92,11 @@ def doctor(context: typer.Context) -> None:
 
 
 @app.command()
-def install(backend: Annotated[str, typer.Argument(help="tensorflow or jax")]) -> None:
-    """Install a framework with its CUDA libraries, apart from PyTorch's. Its jobs then run there."""
+def install(backend: Annotated[str, typer.Argument(help="tensorflow, jax or nnunet")]) -> None:
+    """Install nnU-Net, or a framework with its CUDA libraries, in an environment that its jobs then run in."""
     from prostaflow.engine.cluster import frameworks
 
-    print(f"Jobs that need {backend} now run in {frameworks.install(backend)}. Try it with `prostaflow doctor`.")
+    print(f"Jobs that need {backend} now run in {frameworks.install(backend)}.")
 
 
 @app.command()
@@ -160,6 +160,13 @@ def predict(
     gland: Annotated[
         list[Path] | None, typer.Option(help="A gland mask for a zones model; one for each scan, in order.")
     ] = None,
+    further: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--with", metavar="NAME=PATH", help="A further channel, as adc=PATH; one for each scan, in order."
+        ),
+    ] = None,
+    trust_code: Annotated[bool, typer.Option("--trust-code", help="Run the Python files of a model's own.")] = False,
     series: Series = None,
     channel: Channel = None,
     seg: Annotated[bool, typer.Option("--seg", help="Also write a DICOM SEG for each DICOM scan.")] = False,
@@ -169,7 +176,9 @@ def predict(
     """Segment new scans. For research, not for diagnosis."""
     from prostaflow.cli.predict import Options, predict_scans
 
-    predict_scans(model, scans, out, gland or [], Options(series, channel, any_contrast, seg, slicer))
+    predict_scans(
+        model, scans, out, gland or [], further or [], Options(series, channel, any_contrast, seg, slicer, trust_code)
+    )
 
 
 @app.command()

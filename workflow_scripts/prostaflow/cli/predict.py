@@ -8,6 +8,7 @@ from itertools import zip_longest
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from prostaflow.cli.channel_options import parse_channels
 from prostaflow.engine.files import digest_file
 from prostaflow.engine.sources import digest_parts, joined_digest
 from prostaflow.errors import UserError
@@ -25,21 +26,28 @@ class Options:
     any_contrast: bool = False
     seg: bool = False
     slicer: bool = False
+    trust_code: bool = False
 
     def endings(self, scan: Path) -> list[str]:
         wanted = {MASK: True, PICTURE: True, SEG: self.seg and not is_volume_file(scan), SLICER: self.slicer}
         return [ending for ending, is_wanted in wanted.items() if is_wanted]
 
 
-def predict_scans(model: Path, scans: list[Path], out: Path, glands: list[Path], options: Options) -> None:
+def predict_scans(
+    model: Path, scans: list[Path], out: Path, glands: list[Path], further: list[str], options: Options
+) -> None:
     series, channel = options.series, options.channel
     if glands and len(glands) != len(scans):
         raise UserError(f"give one --gland for each scan, in the same order: found {len(glands)} for {len(scans)}.")
-    predictor = Predictor(model)
-    predictor.require_gland_as_needed(bool(glands))
-    gland_of = dict(zip_longest((Path(os.path.abspath(scan)) for scan in scans), glands))
+    channels = parse_channels(further, len(scans))
+    predictor = Predictor(model, options.trust_code)
+    predictor.require_inputs(bool(glands), channels[0])
+    scans = [Path(os.path.abspath(scan)) for scan in scans]
+    gland_of, channels_of = dict(zip_longest(scans, glands)), dict(zip(scans, channels, strict=True))
     part = series or ("" if channel is None else f"channel {channel}")
-    names = free_names(out, list(gland_of), part, [*scans, *glands])
+    names = free_names(
+        out, list(gland_of), part, [*scans, *glands, *(path for each in channels for path, _ in each.values())]
+    )
     out.mkdir(parents=True, exist_ok=True)
     models = "one model" if predictor.fold_count == 1 else f"the mean of {predictor.fold_count} folds"
     print(f"Segmenting with {models}. {RESEARCH_ONLY}", flush=True)
@@ -48,7 +56,7 @@ def predict_scans(model: Path, scans: list[Path], out: Path, glands: list[Path],
         row = {"name": name, "scan": shown(scan), "series": part, "model": shown(model), "use": RESEARCH_ONLY}
         digest = _digest_if_readable(scan)
         try:
-            result = predictor.predict(scan, gland_of[scan], series, channel, options.any_contrast)
+            result = predictor.predict(scan, gland_of[scan], series, channel, options.any_contrast, channels_of[scan])
             endings = options.endings(scan)
             name = _save(result, endings, out, row, digest or "")
             remarks = [f"DOUBTFUL: {doubt}" for doubt in result.doubts]

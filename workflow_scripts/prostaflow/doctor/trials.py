@@ -18,7 +18,7 @@ from prostaflow.learning.devices import Device
 from prostaflow.learning.models import Description
 from prostaflow.steps import train
 
-_SLICES, _HINT_CHANNELS = 16, 2
+_SLICES = 16
 _WARM_UP_STEPS, _MOST_STEPS, _ENOUGH_S = 2, 256, 3
 
 
@@ -80,11 +80,8 @@ def _timed(label: str, model: Description) -> tuple[Device, float]:
 def _random_case(model: Description, folder: Path) -> train.Inputs:
     random, preparation = np.random.default_rng(0), model.preparation
     shape = _SLICES, preparation.size, preparation.size
-    channels = {
-        "image": 0 if preparation.gland_use == "only" else 1 + 2 * preparation.neighbours,
-        "hints": _HINT_CHANNELS if preparation.gland_is_input else 0,
-    }
-    arrays = {name: random.random((*shape, count)).astype(np.float16) for name, count in channels.items()}
+    arrays = {name: random.random((*shape, count)).astype(np.float16) for name, count in model.input_channels.items()}
     save_file(arrays | {"repeats": np.ones(_SLICES, np.int32)}, folder / "inputs.safetensors")
-    np.save(folder / "target.npy", np.stack([random.random(shape) < 0.3, np.ones(shape)], axis=-1).astype(np.float16))
+    regions = [random.random(shape) < 0.3 for _ in range(model.network.outputs)]
+    np.save(folder / "target.npy", np.stack([*regions, np.ones(shape)], axis=-1).astype(np.float16))
     return train.Inputs([str(folder / "inputs.safetensors")], [str(folder / "target.npy")])

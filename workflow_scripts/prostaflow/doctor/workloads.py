@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-from prostaflow.imaging.tasks import GLAND, TASKS
+from prostaflow.imaging.tasks import GLAND, task_named
 from prostaflow.learning.models import Description
 from prostaflow.pipeline.jobs import plan_jobs
 from prostaflow.report.csv_files import read_csv
@@ -43,7 +43,7 @@ def study_workloads(study: Study) -> list[Workload]:
         training, describing = job.units
         run, (_, model) = RunId.of_job(job.name), describe_model.STEP.arguments(describing)
         label = run.model_name if run else f"{job.name.partition('/')[2]}, pre-training"
-        sees_only_gland = TASKS[model.task].is_given_gland or model.training.slices == "labelled"
+        sees_only_gland = task_named(model.task).is_given_gland or model.training.slices == "labelled"
         cases = (counted.get(case, _USUAL_SLICES) for case in (training.exclusion.cases if training.exclusion else ()))
         workload = workloads.setdefault(label, Workload(label, model))
         workload.trainings += 1

@@ -7,7 +7,7 @@ Comments, docstrings, printed lines and the wording of errors do not count. Nor 
 import ast
 import sys
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib import metadata
@@ -181,9 +181,17 @@ class _WithoutWords(ast.NodeTransformer):
 
 @cache
 def _versions(library: str) -> dict[str, str]:
+    """A user's code may import a library of whose other name nothing is known here."""
+    return _installed(_DISTRIBUTIONS.get(library, (library,))) or _installed(_providers().get(library, ()))
+
+
+_providers = cache(metadata.packages_distributions)
+
+
+def _installed(names: Iterable[str]) -> dict[str, str]:
     # "+cpu" and "+cu130" name hardware, which is recorded and not keyed.
     return {
         name.removesuffix("-cpu"): found.version.partition("+")[0]
-        for name in _DISTRIBUTIONS.get(library, (library,))
+        for name in names
         if (found := next(iter(metadata.distributions(name=name)), None))
     }

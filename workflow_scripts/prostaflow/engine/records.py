@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -52,6 +53,11 @@ class Records:
             )
         record = Record(**stored)
         return record if (record.key, record.generation) == (key, generation) else None
+
+    def every(self) -> Iterator[Record]:
+        for path in sorted(self._root.glob(f"records/*/*/[0-9]*/{_FILE}")):
+            if path.parent.name.isdecimal() and (record := self.read(path.parents[1].name, int(path.parent.name))):
+                yield record
 
     def add(self, record: Record) -> Record:
         """Give the record that stands: this one, or that of a process that finished first."""

@@ -1,6 +1,6 @@
 """Dataclasses as JSON and back. Jobs run where pydantic is not installed, and read only what has been checked."""
 
-from dataclasses import fields, is_dataclass
+from dataclasses import MISSING, Field, fields, is_dataclass
 from functools import cache
 from types import NoneType, UnionType
 from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
@@ -9,6 +9,8 @@ __keyed__ = False
 Value = TypeVar("Value")
 Json = dict[str, Any]
 field_types = cache(get_type_hints)
+# As a field's metadata: it is left out while it has its default, so that files which do not use it keep their bytes.
+ONLY_IF_SET = {"only_if_set": True}
 
 
 def to_json(value: Any) -> Any:
@@ -16,9 +18,16 @@ def to_json(value: Any) -> Any:
         return list(map(to_json, value))
     if isinstance(value, dict):
         return {key: to_json(each) for key, each in value.items()}
-    return (
-        {field.name: to_json(getattr(value, field.name)) for field in fields(value)} if is_dataclass(value) else value
-    )
+    if not is_dataclass(value):
+        return value
+    values = ((field, getattr(value, field.name)) for field in fields(value))
+    return {field.name: to_json(each) for field, each in values if not _is_left_out(field, each)}
+
+
+def _is_left_out(field: Field[Any], value: object) -> bool:
+    if not field.metadata.get("only_if_set"):
+        return False
+    return bool(value == (field.default if field.default_factory is MISSING else field.default_factory()))
 
 
 def from_json(kind: type[Value], stored: Any) -> Value:

@@ -21,7 +21,8 @@ def fingerprint(image: Volume, gland: np.ndarray) -> np.ndarray:
     so two patients' shared anatomy, which is a few strong edges, counts for little.
     """
     upright = image.in_lps_order()
-    box = bounding_box(gland := image.holding(gland).in_lps_order().voxels)
+    gland = image.holding(gland if gland.any() else np.ones_like(gland)).in_lps_order().voxels
+    box = bounding_box(gland)
     centre = np.array([_middle(gland[box], axis) + box[axis].start for axis in range(3)])
     reach = _CELLS * _GLAND_CELL_MM / upright.spacing_mm / 2
     rounding = 1e-5 * max(float(upright.voxels.max()), -float(upright.voxels.min()))

@@ -1,6 +1,7 @@
 """Masks from regions, and regions from their names."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -20,6 +21,10 @@ _PLAIN_WORDS = {"zone", "of", "the", "mask", "masks", "seg", "segmentation", "la
 _PLAIN_WORDS |= {"manual", "final", "mr", "mri", "anatomy", "desc", "dseg", "t2", "t2w"}
 _LESION = re.compile(r"lesion|tumou?r|cancer|carcinoma|pirads|nodule|\b(dil|pca|cspca|gtv|index)\b")
 _MARGIN = re.compile(r"\b([pci]tv|prv|margin|ring|shell|expanded|expansion|exp|boost|mm|cm)\b")
+_SIDE_WORDS = {"left", "right", "l", "r", "lt", "rt"}
+# A mirror image of each of these is the same structure.
+_SYMMETRIC_WORDS = {"afs", "afms", "as", "stroma", "urethra", "seminal", "vesicle", "vesicles", "sv", "bladder"}
+_SYMMETRIC_WORDS |= {"rectum", "lesion", "lesions", "tumor", "tumour", "cancer", "nvb", "bulb"}
 _OTHER_ORGAN = re.compile(r"bladder|rectum|rectal|vesicle|femur|femoral|bowel|bulb|bundle|\b(svs?|nvb|body|external)\b")
 
 
@@ -27,6 +32,14 @@ def zone_labels(gland: np.ndarray, cg: np.ndarray) -> np.ndarray:
     labels = np.zeros(gland.shape, np.uint8)
     for zone, region in ((PZ, gland), (CG, cg)):
         np.copyto(labels, zone.label, where=region)
+    return labels
+
+
+def numbered(regions: Sequence[np.ndarray]) -> np.ndarray:
+    """From 1, in their order."""
+    labels = np.zeros(regions[0].shape, np.uint8)
+    for label, region in enumerate(regions, 1):
+        np.copyto(labels, label, where=region)
     return labels
 
 
@@ -52,6 +65,15 @@ def names_something_else(text: str) -> bool:
     """A lesion, a planning volume or another organ."""
     words = " ".join(_words(text))
     return names_lesion(text) or bool(_MARGIN.search(words) or _OTHER_ORGAN.search(words) or re.search(r"\+ ?\d", text))
+
+
+def names_a_side(text: str) -> bool:
+    return not _SIDE_WORDS.isdisjoint(_words(text))
+
+
+def is_symmetric(text: str) -> bool:
+    """Whether a region of this name is known to be neither a left nor a right one."""
+    return _SYMMETRIC_WORDS.union({"zone"}, *_REGION_WORDS.values()).issuperset(_words(text))
 
 
 def _words(text: str) -> list[str]:

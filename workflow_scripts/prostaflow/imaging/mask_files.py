@@ -11,7 +11,7 @@ from prostaflow.errors import UserError
 from prostaflow.imaging.formats.names import is_volume_file
 from prostaflow.imaging.gaps import find_gaps, with_gaps_filled
 from prostaflow.imaging.mask_contents import MaskContents, label_map
-from prostaflow.imaging.placing import OtherGridError, is_part_of_grid, on_grid
+from prostaflow.imaging.placing import OtherGridError, is_on_lattice, on_grid
 from prostaflow.imaging.reading import checked, read_volume_file, refusals_naming
 from prostaflow.imaging.volume import NoPlaceError, Volume
 
@@ -98,7 +98,7 @@ class MaskFile:
         try:
             return on_grid(drawn, self.scan.volume, way, self.contents.may_be_part)
         except OtherGridError as error:
-            is_off_slices = not self.contents.grid and not is_part_of_grid(drawn, self.scan.volume)
+            is_off_slices = not self.contents.grid and not is_on_lattice(drawn, self.scan.volume)
             why = "its planes lie between its slices, or are tilted, or have other pixels" if is_off_slices else error
             raise UserError(
                 f"it is not on the grid of {self.scan.path}: {why}. Check that the two belong together. If they do, "

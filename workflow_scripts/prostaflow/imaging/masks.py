@@ -1,14 +1,25 @@
 """Reference masks: from the files and labels that a cohort has to the regions that the pipeline uses."""
 
 from collections.abc import Mapping, Sequence
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 
 from prostaflow.errors import UserError
-from prostaflow.imaging.labels import FEW_LABELS, IGNORE, OTHERS, is_plain_name, names_something_else, region_named
+from prostaflow.imaging.labels import (
+    FEW_LABELS,
+    IGNORE,
+    OTHERS,
+    is_plain_name,
+    names_something_else,
+    numbered,
+    region_named,
+    zone_labels,
+)
 from prostaflow.imaging.mask_files import MaskFile, MaskRules, Scan, read_mask
 from prostaflow.imaging.shapes import is_carved_from
+from prostaflow.imaging.tasks import Task
 
 Labels = Mapping[str, Sequence[int | str]]
 _BODIES = ("gland", "cg")
@@ -37,6 +48,39 @@ def read_regions(
         path = next(files[column] for column in ("gland", "mask", "cg") if column in files)
         raise UserError(f"{path}: the mask is empty. Correct it, or list the case under the cohort's `exclude`.")
     return regions
+
+
+def read_own_regions(
+    files: Mapping[str, Path], labels: Labels, names: Sequence[str], scan: Scan, rules: MaskRules
+) -> list[np.ndarray]:
+    """In the order of `names`. A case may lack any of them."""
+    regions = {}
+    if "mask" in files:
+        mask = read_mask(files["mask"], scan, rules)
+        require_declared(mask, labels, may_lack=True)
+        regions = {name: mask.region(mask.among(labels[name]), name in _BODIES) for name in names if name in labels}
+    for name in files.keys() & names:
+        regions[name] = _one_region(read_mask(files[name], scan, rules), name)
+    if "pz" in names and "pz" not in regions and "cg" in regions and "gland" in files:
+        regions["pz"] = _one_region(read_mask(files["gland"], scan, rules), "gland") & ~regions["cg"]
+    for first, second in combinations(sorted(regions), 2):
+        if both := np.count_nonzero(regions[first] & regions[second]):
+            paths = " and ".join(dict.fromkeys(str(files.get(name) or files.get("mask")) for name in (first, second)))
+            raise UserError(
+                f"{paths}: `{first}` and `{second}` both claim {both:,} voxels, and a mask has one number a voxel. "
+                "Correct them, or give one of the two a study of its own."
+            )
+    return [regions[name] if name in regions else np.zeros(scan.volume.voxels.shape, bool) for name in names]
+
+
+def predicted_regions(mask: MaskFile, labels: Labels, task: Task) -> np.ndarray:
+    """Somebody else's prediction, with the task's own numbers. It may be empty."""
+    require_declared(mask, labels, may_lack=True)
+    numbers = {region: mask.among(own) for region, own in labels.items() if region != IGNORE}
+    if task.own_regions:
+        return numbered([mask.region(numbers[name], name in _BODIES) for name in task.own_regions])
+    regions = _declared_regions(mask, labels)
+    return zone_labels(regions["gland"], regions["cg"]) if task.zones else regions["gland"].astype(np.uint8)
 
 
 def gland_in(mask: MaskFile) -> np.ndarray:

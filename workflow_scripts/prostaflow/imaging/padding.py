@@ -9,8 +9,14 @@ _GLARE = 8
 
 
 def without_padding(voxels: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
-    """The scan with such padding made black, and where it was; None if there is none."""
-    padding = _padding(voxels, voxels.min()) if voxels.min() < 0 else None
+    """The scan with such padding made black, and where it was; None if there is none.
+
+    Past its own field of view, a second channel is padded with NaN.
+    """
+    if np.isnan(lowest := voxels.min()):
+        padding = np.isnan(voxels)
+    else:
+        padding = _padding(voxels, lowest) if lowest < 0 else None
     if padding is None:
         padding = _padding(voxels, voxels.max())
     if padding is None:

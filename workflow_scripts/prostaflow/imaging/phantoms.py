@@ -62,3 +62,22 @@ def make_phantom(scanner_name: str, number: int) -> tuple[Volume, Volume]:
     axes_mm = Rotation.from_euler("x", scanner.tilt_deg, degrees=True).as_matrix()[:, ::-1] * spacing_mm
     image = Volume(np.rint(magnitude * scanner.gain).astype(np.int16), affine_from(axes_mm, -axes_mm @ centre_index))
     return image, image.holding(zone_labels(gland, cg))
+
+
+def make_adc(zones: Volume, number: int) -> Volume:
+    """A phantom's ADC map, with coarser pixels and a narrower field of view."""
+    random = np.random.default_rng([0, number])
+    tissue = np.array([900.0, 1700, 1300])[zones.voxels]
+    blurred = ndimage.gaussian_filter(tissue, (0, 1, 1))[:, 4:-4:2, 4:-4:2]
+    affine = zones.affine @ affine_from(np.diag([1.0, 2, 2]), np.array([0, 4, 4]))
+    return Volume(np.rint(blurred + random.normal(0, 120, blurred.shape)).astype(np.int16), affine)
+
+
+def make_second_reading(zones: Volume, number: int) -> Volume:
+    """A phantom's zones with every border moved by a millimetre or two."""
+    random = np.random.default_rng([1, number])
+    places = np.indices(zones.voxels.shape, float)
+    for axis in (1, 2):
+        field = ndimage.gaussian_filter(random.standard_normal(zones.voxels.shape), 6 / zones.spacing_mm)
+        places[axis] += 1.2 / zones.spacing_mm[axis] * field / field.std()
+    return zones.holding(ndimage.map_coordinates(zones.voxels, places, order=0))

@@ -30,8 +30,11 @@ def on_grid(mask: Volume, image: Volume, way: str, may_be_part: bool = False) ->
 def is_part_of_grid(part: Volume, image: Volume) -> bool:
     """Whether its voxels' centres are the image's, and its own centre lies in the image."""
     centre = np.linalg.solve(image.affine, [*part.centre_mm, 1])[:3]
-    if (centre < 0).any() or (centre > image.voxels.shape).any():
-        return False
+    return bool((centre >= 0).all() and (centre <= image.voxels.shape).all()) and is_on_lattice(part, image)
+
+
+def is_on_lattice(part: Volume, image: Volume) -> bool:
+    """Whether its voxels' centres would be the image's, if that reached so far."""
     part = part.reordered(image.direction)
     return part.shares_grid_with(_window(part, image)[1])
 

@@ -1,11 +1,12 @@
 """From probabilities on the scan's grid, in LPS order, to a mask."""
 
+from collections.abc import Sequence
 from math import floor
 
 import numpy as np
 from scipy import ndimage
 
-from prostaflow.imaging.labels import zone_labels
+from prostaflow.imaging.labels import region_named, zone_labels
 from prostaflow.imaging.settings import Postprocessing
 from prostaflow.imaging.volume import bounding_box
 
@@ -31,6 +32,26 @@ def to_mask(
     if settings.one_component and region.any():
         region[:] = _likeliest_component(region, probability[box], spacing_mm, settings.threshold)
     return found.view(np.uint8) if gland is None else zone_labels(gland, found)
+
+
+def to_regions(
+    probabilities: np.ndarray, names: Sequence[str], spacing_mm: np.ndarray, settings: Postprocessing
+) -> np.ndarray:
+    """The regions exclude one another, so their sum says whether a voxel is in any. The likeliest then takes it."""
+    in_any = np.minimum(probabilities.sum(axis=0), 1)
+    mask = np.zeros(in_any.shape, np.uint8)
+    box = bounding_box(found := in_any > settings.threshold)
+    if not found.any():
+        return mask
+    if settings.fill_holes:
+        found[box] = [ndimage.binary_fill_holes(plane) for plane in found[box]]
+    labels = mask[box]
+    labels[:] = np.where(found[box], 1 + probabilities[:, *box].argmax(axis=0), 0)
+    # There may be several lesions or vesicles, but there is one gland.
+    gland = np.isin(labels, [label for label, name in enumerate(names, 1) if region_named(name)])
+    if settings.one_component and gland.any():
+        labels[gland & ~_likeliest_component(gland, in_any[box], spacing_mm, settings.threshold)] = 0
+    return mask
 
 
 def _likeliest_component(

@@ -4,6 +4,8 @@ Arrays come out as [slice, row, column, channel]. A scan is scaled by its own in
 to a cohort.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy import ndimage
 
@@ -16,13 +18,41 @@ _SURROUNDINGS_MM, _LEAST_SCAN_MM = 50, 80
 
 
 def network_inputs(
-    image: np.ndarray, gland: np.ndarray | None, frame: Frame, settings: Preparation
+    channels: Sequence[np.ndarray], gland: np.ndarray | None, frame: Frame, settings: Preparation
 ) -> dict[str, np.ndarray]:
-    """`image` holds the channels with MR intensities; `hints` holds those made from the given gland."""
-    slices = frame.slices
+    """`image` holds each channel's slice with its neighbours; `hints` holds what is made from the given gland."""
+    slices, inside = frame.slices, None if gland is None else frame.sample(gland)
+    offsets = np.arange(-settings.neighbours, settings.neighbours + 1)
+    planes = (_scaled_planes(channel, inside, frame, settings) for channel in channels)
+    stacks = np.concatenate(
+        [np.moveaxis(each[np.clip(slices[:, None] + offsets, 0, len(each) - 1)], 1, -1) for each in planes], axis=-1
+    )
+    nothing = hints = stacks[..., :0]
+    if inside is not None and settings.gland_is_input:
+        height = (2 * slices - slices[0] - slices[-1]) / (slices[-1] - slices[0] + 1)
+        hints = np.stack(np.broadcast_arrays(inside[slices], height[:, None, None]), axis=-1)
+    return {
+        "image": _stored(nothing if settings.gland_use == "only" else stacks),
+        "hints": _stored(hints),
+        "repeats": frame.repeats.astype(np.int32),
+    }
+
+
+def network_target(
+    regions: Sequence[np.ndarray], gland: np.ndarray | None, frame: Frame, settings: Preparation
+) -> np.ndarray:
+    """A channel with each region's share of each pixel, and a last one with the share that counts in the loss."""
+    counted = gland if gland is not None and settings.gland_is_input else np.ones_like(regions[0])
+    masks = [*(region & counted for region in regions), counted]
+    target = np.stack([frame.sample(mask)[frame.slices] for mask in masks], axis=-1)
+    return _stored(target if settings.soft_labels else target > 0.5)
+
+
+def _scaled_planes(image: np.ndarray, gland: np.ndarray | None, frame: Frame, settings: Preparation) -> np.ndarray:
+    """`gland` is within the frame already."""
     image, padding = without_padding(image)
     coverage = frame.sample(np.broadcast_to(True, image.shape) if padding is None else ~padding)
-    inside = coverage if gland is None else frame.sample(gland)
+    inside = coverage if gland is None else gland
     planes = frame.sample(image)
     if settings.clahe:
         planes = np.stack([_equalised(plane, settings.clahe) for plane in planes])
@@ -33,24 +63,7 @@ def network_inputs(
         is_padding = np.zeros(planes.shape, bool) if padding is None else frame.sample(padding) > 0.5
         planes = _scaled(planes, inside >= inside.max() / 2, is_padding, settings)
     planes *= inside > 0.5 if settings.gland_use == "blank" else coverage > 0.5
-    offsets = np.arange(-settings.neighbours, settings.neighbours + 1)
-    stacks = np.moveaxis(planes[np.clip(slices[:, None] + offsets, 0, len(planes) - 1)], 1, -1)
-    nothing = hints = stacks[..., :0]
-    if settings.gland_is_input:
-        height = (2 * slices - slices[0] - slices[-1]) / (slices[-1] - slices[0] + 1)
-        hints = np.stack(np.broadcast_arrays(inside[slices], height[:, None, None]), axis=-1)
-    return {
-        "image": _stored(nothing if settings.gland_use == "only" else stacks),
-        "hints": _stored(hints),
-        "repeats": frame.repeats.astype(np.int32),
-    }
-
-
-def network_target(region: np.ndarray, gland: np.ndarray | None, frame: Frame, settings: Preparation) -> np.ndarray:
-    """Two channels: the share of each pixel that is the region, and the share that counts in the loss."""
-    counted = gland if gland is not None and settings.gland_is_input else np.ones_like(region)
-    target = np.stack([frame.sample(mask)[frame.slices] for mask in (region & counted, counted)], axis=-1)
-    return _stored(target if settings.soft_labels else target > 0.5)
+    return planes
 
 
 def _equalised(plane: np.ndarray, clip_limit: float) -> np.ndarray:

@@ -55,4 +55,4 @@ class Postprocessing:
     """Remove, slice by slice, components smaller than this fraction of the given gland's pixels."""
     one_component: bool = False
     """Keep only one 3D component: the one that the network is surest of, unless it is under 20 ml or over 110 mm
-    wide, which counts against it."""
+    wide, which counts against it. With `task: regions` this holds for the gland and its zones, taken together."""

@@ -20,6 +20,10 @@ class NoPlaceError(UserError):
     """A file's header does not say where its voxels lie."""
 
 
+class SeveralVolumesError(UserError):
+    """A file is 4D, and none of its volumes was chosen."""
+
+
 @dataclass(frozen=True)
 class Volume:
     """Voxels indexed [slice, row, column]; `affine` takes that index to LPS millimetres."""
@@ -117,7 +121,7 @@ def require_one_volume(size: tuple[int, ...], channel: int | None = None) -> Non
         raise UserError(f"its size is {shown}, where a 3D volume was expected. Give the whole scan.")
     channels = [length for length in size[3:] if length > 1] or [1]
     if len(channels) > 1 or (channel is None and channels[0] > 1):
-        raise UserError(
+        raise SeveralVolumesError(
             f"its size is {shown}, which is several volumes. "
             "For a 4D scan, name the T2 volume, from 0, with the cohort's `channel` or with --channel."
         )

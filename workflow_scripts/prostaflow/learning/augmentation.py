@@ -8,7 +8,6 @@ from prostaflow.learning.engine import ArrayOps, Tensor
 from prostaflow.learning.intensities import IntensityChanger
 from prostaflow.learning.settings import Augmentation
 
-TARGET_CHANNELS = 2
 _MOST_RESIDENT_PIXELS = 2**31 - 1  # that an int32 can number
 _NEAR_THE_MIDDLE = 0.12
 
@@ -30,7 +29,9 @@ class BatchMaker:
         stack: int = 1,
         lengths: Sequence[int] = (),
         resident_bytes: int = 2**31,
+        regions: int = 1,
     ) -> None:
+        self._target_channels = regions + 1
         self._ops, self._slices, self._side, self._settings, self._stack = ops, slices, side, settings, stack
         self._size, channels = slices.shape[2:]
         fits = slices.nbytes < resident_bytes and slices.size // channels < _MOST_RESIDENT_PIXELS
@@ -55,7 +56,7 @@ class BatchMaker:
             self._ops.reshape(stacks, (-1, side, side, self._stack, channels)), (0, 3, 1, 2, 4)
         )
         batch = self._ops.reshape(stacks, (-1, side, side, channels))
-        return batch[..., :-TARGET_CHANNELS], batch[..., -TARGET_CHANNELS:]
+        return batch[..., : -self._target_channels], batch[..., -self._target_channels :]
 
     def _stacks(self, chosen: np.ndarray, random: np.random.Generator) -> np.ndarray:
         """Slices' numbers as [stack, slice]. A stack stays within its case, and repeats the ends of a short one."""

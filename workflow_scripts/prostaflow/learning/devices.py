@@ -43,7 +43,7 @@ def set_up_device(network: Network, framework: Any) -> Device:
     return Device("cpu", precision, unused_gpu=announce_unused_gpu(network.backend, framework))
 
 
-def _thread_count() -> int:
+def thread_count() -> int:
     """Snakemake sets OMP_NUM_THREADS to the job's threads."""
     return int(os.environ.get("OMP_NUM_THREADS") or os.cpu_count() or 1)
 
@@ -56,7 +56,7 @@ def _cpu_has_bfloat16() -> bool:
 
 def _tensorflow(tf: Any) -> tuple[str, int] | None:
     """The GPU's name and compute capability, here and below."""
-    tf.config.threading.set_intra_op_parallelism_threads(_thread_count())
+    tf.config.threading.set_intra_op_parallelism_threads(thread_count())
     tf.config.threading.set_inter_op_parallelism_threads(1)
     tf.config.experimental.enable_op_determinism()
     tf.config.experimental.enable_tensor_float_32_execution(False)  # so that `precision: float32` means it
@@ -71,7 +71,7 @@ def _tensorflow(tf: Any) -> tuple[str, int] | None:
 
 def _torch(torch: Any) -> tuple[str, int] | None:
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # cuBLAS is deterministic only with this
-    torch.set_num_threads(_thread_count())
+    torch.set_num_threads(thread_count())
     # A build with no kernels for the GPU calls it available, and fails at the first one.
     if not torch.cuda.is_available() or not has_kernels_for(
         torch.cuda.get_device_capability(), torch.cuda.get_arch_list()

@@ -53,7 +53,7 @@ class Engine(Protocol):
         """Update the weights once, and give the segmentation loss. Only reading that waits for the device."""
 
     def predict(self, inputs: np.ndarray) -> np.ndarray:
-        """Probabilities as [slice, row, column]."""
+        """Probabilities as [slice, row, column, region]."""
 
     def weights(self) -> dict[str, np.ndarray]: ...
 
@@ -83,5 +83,5 @@ def open_engine(blueprint: Blueprint, channels: int, seed: int = 0) -> Engine:
     device = set_up_device(network, import_framework(network.backend))
     os.environ["KERAS_TORCH_DEVICE"] = "cuda" if device.is_gpu else "cpu"  # else Keras takes Apple's GPU unasked
     create = import_module(blueprint.engine).create
-    engine: Engine = create(import_module(blueprint.architecture), network, device, channels, seed)
+    engine: Engine = create(blueprint, device, channels, seed)
     return engine

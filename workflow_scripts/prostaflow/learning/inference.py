@@ -34,6 +34,7 @@ def predict_slices(
     """Probabilities within the central `side` pixels of the frame, or all of it, and zero around them.
 
     The network needs a multiple of `unit` pixels. If it looks across slices, they go through it `together`.
+    Several regions lie along a fourth axis.
     """
     start = (inputs.shape[1] - side) // 2 if side else 0
     window = np.s_[:, start : start + side, start : start + side] if side else np.s_[:]
@@ -43,8 +44,8 @@ def predict_slices(
     margins = [(0, -length % multiple) for length, multiple in zip(shape, (batch_size, unit, unit), strict=True)]
     padded = np.pad(inputs[window].astype(np.float32), [*margins, (0, 0)])
     predicted = np.concatenate([engine.predict(batch) for batch in np.split(padded, len(padded) // batch_size)])
-    probability = np.zeros(inputs.shape[:3], np.float32)
+    probability = np.zeros((*inputs.shape[:3], predicted.shape[-1]), np.float32)
     probability[window] = predicted[tuple(map(slice, shape))]
     if not np.isfinite(probability).all():
         raise UserError("the model's output is not a number, so its training diverged. Lower its `learning_rate`.")
-    return probability.clip(0, 1)
+    return (probability[..., 0] if probability.shape[-1] == 1 else probability).clip(0, 1)

@@ -1,7 +1,7 @@
 """Each recipe: an architecture and its default settings. A study may override any of them."""
 
 from dataclasses import dataclass
-from math import log2
+from math import ceil, log2
 from typing import Any, Literal
 
 # Settings by name, as a study file has them.
@@ -20,10 +20,6 @@ class Recipe:
     citation: str | None = None
 
     @property
-    def engine_module(self) -> str:
-        return f"prostaflow.learning.{self.framework}.engine"
-
-    @property
     def architecture_module(self) -> str:
         return f"prostaflow.learning.networks.{self.architecture}"
 
@@ -39,6 +35,7 @@ OWN_SETTINGS = {
     "dice_weight": "pix2pix",
 }
 
+_REGIONS: Defaults = {"region_share": 0.25}
 _COMPACT = {
     "width": 32,
     "depth": 4,
@@ -86,6 +83,7 @@ _COMPACT_ZONES = {
     "batch_size": 16,
     "epochs": 15,
 }
+_COMPACT_TASKS = {"gland": _COMPACT_GLAND, "zones": _COMPACT_ZONES, "regions": _COMPACT_GLAND | _REGIONS}
 
 _BY_RUNDO = "Rundo et al., CNN-based Prostate Zonal Segmentation on T2-weighted MR Images: A Cross-dataset Study"
 _RUNDO = {
@@ -101,7 +99,7 @@ _RUNDO = {
 }
 _RUNDO_SGD = _RUNDO | {"optimiser": "sgd", "learning_rate": 0.01, "weight_decay": 5e-4, "drop_factor": 0.2}
 _RUNDO_ADAM = _RUNDO | {"optimiser": "adam", "learning_rate": 0.01, "momentum": 0.5, "drop_factor": 0.1}
-_RUNDO_TASKS: dict[str, Defaults] = {"gland": {}, "zones": {"gland_use": "blank", "min_gland_fraction": 1 / 8}}
+_RUNDO_TASKS = {"gland": {}, "regions": _REGIONS, "zones": {"gland_use": "blank", "min_gland_fraction": 1 / 8}}
 
 _BY_ZHANG = "Zhang et al., Prostate Segmentation using Z-net, arXiv:1901.06115"
 _ZNET = {
@@ -121,10 +119,10 @@ _ZNET = {
     "learning_rate": 0.001,
     "dice_smoothing": 1.0,
 }
-_ZNET_TASKS: dict[str, Defaults] = {"gland": {}, "zones": {"gland_use": "blank"}}
+_ZNET_TASKS = {"gland": {}, "regions": _REGIONS, "zones": {"gland_use": "blank"}}
 
 RECIPES = {
-    "compact": Recipe("compact", "torch", _COMPACT, {"gland": _COMPACT_GLAND, "zones": _COMPACT_ZONES}),
+    "compact": Recipe("compact", "torch", _COMPACT, _COMPACT_TASKS),
     "rundo-segnet": Recipe(
         "segnet", "torch", _RUNDO_SGD | {"depth": 5, "batch_size": 8}, _RUNDO_TASKS, citation=_BY_RUNDO
     ),
@@ -151,6 +149,21 @@ def default_settings(recipe: Recipe, task: str, budget: float = 1.0) -> Defaults
         {"backend": "tensorflow" if recipe.framework == "keras" else "torch"} | recipe.defaults | recipe.tasks[task]
     )
     return settings | _for_budget(settings, budget) if recipe.architecture == "compact" else settings
+
+
+def for_own_architecture(usual: Defaults, framework: str) -> Defaults:
+    """How a recipe's defaults change. Most networks see one slice at a time, and Keras has no Muon."""
+    if framework == "torch":
+        return {"stack": 1, "backend": "torch"}
+    adamw = {"optimiser": "adamw", "learning_rate": 0.003} if usual["optimiser"] == "muon" else {}
+    return {"stack": 1, "backend": "tensorflow"} | adamw
+
+
+def for_fine_tuning(usual: Defaults) -> Defaults:
+    """A shorter and gentler training, which keeps more of what the first weights know."""
+    epochs = ceil(usual["epochs"] / 4)
+    drops = tuple(ceil(epoch / 4) for epoch in usual.get("drop_epochs", ()))
+    return {"epochs": epochs, "drop_epochs": drops, "learning_rate": usual["learning_rate"] / 4}
 
 
 def _for_budget(usual: Defaults, budget: float) -> dict[str, int]:

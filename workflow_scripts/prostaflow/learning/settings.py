@@ -3,6 +3,22 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from prostaflow.engine.typed import ONLY_IF_SET
+from prostaflow.imaging.tasks import T2
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sources:
+    channels: tuple[str, ...] = field(default=(T2,), metadata={"min_length": 1, "max_length": 16})
+    """What the network sees. `t2` is a case's `image`, and any other name is a column or a data set's channel."""
+    architecture: str | None = None
+    """A Python file whose `build` gives your own network, in place of the recipe's."""
+    loss: str | None = None
+    """A Python file whose `loss` takes the place of the recipe's."""
+    start_from: str | None = None
+    """A trained model's folder, whose weights, network and spacing training starts from. The defaults of `epochs` and
+    `learning_rate` are then a quarter of the recipe's."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Scale:
@@ -31,6 +47,10 @@ class Network:
     """`mixed` computes in bfloat16 where the hardware has it, and in float32 elsewhere and with JAX on a CPU."""
     backend: Literal["tensorflow", "torch", "jax"]
     """What runs a Keras network. PyTorch networks take only `torch`."""
+    options: dict[str, object] = field(default_factory=dict, hash=False, metadata=ONLY_IF_SET)
+    """Any keys and values, for your own `architecture` and `loss` to read."""
+    # One for each region that it learns. The task decides it.
+    outputs: int = field(default=1, metadata=ONLY_IF_SET)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +64,8 @@ class Training:
     slices: Literal["all", "labelled", "near"] = "all"
     """`labelled` trains only on slices that hold the region. `near` takes those within three slices of it four times as
     often as the others. The zones task sees only the gland's slices anyway."""
+    region_share: float = field(default=0.0, metadata={**ONLY_IF_SET, "ge": 0, "le": 0.9})
+    """Take the slices that hold a region so often that they are at least this share of all."""
     optimiser: Literal["sgd", "adam", "adamw", "muon"]
     """With PyTorch's formulas, in every framework. `muon`, for PyTorch networks, orthogonalises the inner
     convolutions' updates and leaves the other weights to AdamW."""

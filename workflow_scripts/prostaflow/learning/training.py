@@ -1,9 +1,9 @@
 """The training loop, for every framework. It is handed training slices only, and keeps the last weights."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from math import isfinite
 from statistics import fmean
-from typing import SupportsFloat
+from typing import Protocol, SupportsFloat
 
 import numpy as np
 
@@ -14,28 +14,47 @@ from prostaflow.learning.engine import Engine
 from prostaflow.learning.schedule import Schedule
 
 
+class Resumable(Protocol):
+    def state(self) -> dict[str, np.ndarray]: ...
+
+    def restore(self, state: Mapping[str, np.ndarray]) -> None: ...
+
+
+OnStep = Callable[[int, float | None], None]
+
+
 def train(
-    engine: Engine,
-    batches: BatchMaker,
-    schedule: Schedule,
+    engine: Engine, batches: BatchMaker, schedule: Schedule, checkpoints: Checkpoints, on_step: OnStep
+) -> list[float]:
+    def take_step(step: int) -> SupportsFloat:
+        inputs, target = batches.make(schedule.slices(step), schedule.augmentation_random(step))
+        return engine.step(inputs, target, schedule.learning_rate(step))
+
+    engine.start_training(schedule.training)
+    return take_steps(take_step, engine, schedule.steps_per_epoch, schedule.training.epochs, checkpoints, on_step)
+
+
+def take_steps(
+    take_step: Callable[[int], SupportsFloat],
+    engine: Resumable,
+    steps_per_epoch: int,
+    epochs: int,
     checkpoints: Checkpoints,
-    on_step: Callable[[int, float | None], None],
+    on_step: OnStep,
 ) -> list[float]:
     """Give each epoch's loss. `on_step` is told the steps done and the last epoch's loss."""
-    engine.start_training(schedule.training)
     epoch_losses: list[float] = []
     step_losses: list[SupportsFloat] = []
     if state := checkpoints.load():
         epoch_losses, step_losses = state.pop("epoch losses").tolist(), state.pop("step losses").tolist()
         engine.restore(state)
     # Batches and rates follow from the step's number, so the count is all that the schedule needs.
-    if first_step := len(epoch_losses) * schedule.steps_per_epoch + len(step_losses):
+    if first_step := len(epoch_losses) * steps_per_epoch + len(step_losses):
         print(f"Resuming after step {first_step:,}", flush=True)
     with checkpoints.catching_sigterm():
-        for step in range(first_step, schedule.total_steps):
-            inputs, target = batches.make(schedule.slices(step), schedule.augmentation_random(step))
-            step_losses.append(engine.step(inputs, target, schedule.learning_rate(step)))
-            if len(step_losses) == schedule.steps_per_epoch:
+        for step in range(first_step, epochs * steps_per_epoch):
+            step_losses.append(take_step(step))
+            if len(step_losses) == steps_per_epoch:
                 # Reading losses waits for the device, so it happens once an epoch.
                 epoch_losses.append(_finite(fmean(map(float, step_losses)), epoch=len(epoch_losses) + 1))
                 step_losses.clear()

@@ -7,8 +7,10 @@ import subprocess
 import sys
 import threading
 import weakref
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
+from importlib.util import find_spec
 from multiprocessing.connection import Connection
 from pathlib import Path
 
@@ -17,11 +19,14 @@ import numpy as np
 from prostaflow.allocator import collect_garbage_seldom, keep_freed_memory
 from prostaflow.engine.cluster.frameworks import move_into_environment
 from prostaflow.errors import UserError
-from prostaflow.learning.engine import Engine, import_framework, open_engine
+from prostaflow.learning.engine import import_framework, open_engine
 from prostaflow.learning.inference import channel_count, predict_arrays
 from prostaflow.learning.models import InferenceSettings
+from prostaflow.learning.nnunet.settings import LIBRARY, NNUNET, NnUnetDescription
 
 Arrays = Mapping[str, np.ndarray]
+Described = InferenceSettings | NnUnetDescription
+Predict = Callable[[Arrays], np.ndarray]
 
 
 class Worker:
@@ -31,7 +36,7 @@ class Worker:
         self._backend, self._lock = backend, threading.Lock()
         self._start()
 
-    def predict(self, name: str, settings: InferenceSettings, weights: Arrays, arrays: Arrays) -> np.ndarray:
+    def predict(self, name: str, settings: Described, weights: Arrays, arrays: Arrays) -> np.ndarray:
         """`name` is that of the weights' file. They are sent only once."""
         with self._lock:
             if not self._stop.alive or self._owner != os.getpid():
@@ -76,17 +81,17 @@ def _end(process: subprocess.Popen[bytes], owner: int) -> None:
 
 def _serve(backend: str, connection: Connection) -> None:
     with suppress(ImportError):  # the first request reports it
-        import_framework(backend)
+        import_framework("torch" if backend == LIBRARY else backend)
     gc.freeze()
-    engines: dict[str, Engine] = {}
+    loaded: dict[str, Predict] = {}
     with suppress(EOFError, ConnectionError):
         while True:
             name, settings, weights, arrays = connection.recv()
             answer: np.ndarray | Exception
             try:
                 if weights is not None:
-                    engines[name] = _loaded(name, settings, weights, channel_count(arrays))
-                answer = predict_arrays(engines[name], arrays, settings)
+                    loaded[name] = _loaded(name, settings, weights, arrays)
+                answer = loaded[name](arrays)
             except UserError as error:
                 answer = error
             except Exception as error:  # unpickling a framework's own error would import it into the caller
@@ -94,13 +99,19 @@ def _serve(backend: str, connection: Connection) -> None:
             connection.send(answer)
 
 
-def _loaded(name: str, settings: InferenceSettings, weights: Arrays, channels: int) -> Engine:
-    engine = open_engine(settings, channels)
+def _loaded(name: str, settings: Described, weights: Arrays, arrays: Arrays) -> Predict:
+    if isinstance(settings, NnUnetDescription):
+        if not find_spec(LIBRARY):
+            raise UserError(f"{name} is nnU-Net's, which is not installed. Run `prostaflow install {NNUNET}`.")
+        from prostaflow.learning.nnunet.inference import Loaded
+
+        return Loaded(weights, settings.nnunet.configuration).predict
+    engine = open_engine(settings, channel_count(arrays))
     try:
         engine.load(weights)
     except (KeyError, RuntimeError, ValueError) as error:
         raise UserError(f"{name} does not fit its model.json. Copy the folder again.") from error
-    return engine
+    return partial(predict_arrays, engine, settings=settings)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Two networks: the first finds the gland, and the second splits what the first found."""
 
 from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
 from typing import Self
 
 from prostaflow.engine.tickets import Job
@@ -9,7 +10,7 @@ from prostaflow.imaging.tasks import Task
 from prostaflow.learning.recipes import RECIPES
 from prostaflow.methods.inference import prediction_jobs
 from prostaflow.methods.network import TrainedNetwork
-from prostaflow.methods.training import Learner
+from prostaflow.methods.training import NetworkLearner
 from prostaflow.study.models import resolve_model
 from prostaflow.study.runs import RunId
 from prostaflow.study.study import Study
@@ -17,7 +18,7 @@ from prostaflow.study.study import Study
 
 class Cascade(TrainedNetwork):
     @classmethod
-    def resolve(cls, name: str, given: Mapping[str, object], task: Task) -> Self | None:
+    def resolve(cls, name: str, given: Mapping[str, object], task: Task, folder: Path) -> Self | None:
         if not task.stages or str(given.get("recipe")) not in RECIPES:
             return None
         first, second = task.stages
@@ -26,13 +27,17 @@ class Cascade(TrainedNetwork):
             raise UserError(f"models.{name}.{_key(second)}: only a cascade's {first.name} stage can be pre-trained.")
         shared = {key: value for key, value in given.items() if key not in map(_key, task.stages)}
         unaided = {key: value for key, value in shared.items() if not str(key).startswith("pretrain")}
-        return cls(resolve_model(name, shared | first_own, first), resolve_model(name, unaided | second_own, second))
+        finds = resolve_model(name, shared | first_own, first, folder)
+        splits = resolve_model(name, unaided | second_own, second, folder)
+        if finds.network.backend != splits.network.backend:
+            raise UserError(f"models.{name}: a cascade's two networks must run on one `backend`.")
+        return cls(finds, splits)
 
     def jobs(self, study: Study, run: RunId, planned: Collection[str]) -> Iterator[Job]:
         finds_gland, splits_gland = self.networks
         first_run = run.at_stage(finds_gland.task.name)
-        first = Learner.of_run(study, first_run, finds_gland)
-        second = Learner.of_run(study, run, splits_gland, gland_stage=first)
+        first = NetworkLearner.of_run(study, first_run, finds_gland)
+        second = NetworkLearner.of_run(study, run, splits_gland, gland_stage=first)
         yield from first.jobs(planned)
         yield from prediction_jobs(first, first_run, planned)
         yield from second.jobs(planned)

@@ -4,14 +4,13 @@ from collections.abc import Collection, Iterator
 
 from prostaflow.engine.files import digest_json
 from prostaflow.engine.tickets import Job
-from prostaflow.learning.models import WEIGHTS
-from prostaflow.methods.training import Learner
-from prostaflow.steps import infer, postprocess, prepare
+from prostaflow.methods.learner import Learned, Learner
+from prostaflow.steps import postprocess, prepare
 from prostaflow.study.runs import RunId
 
 
 def prediction_jobs(
-    learner: Learner, run: RunId, planned: Collection[str], gland_from: RunId | None = None
+    learner: Learner[Learned], run: RunId, planned: Collection[str], gland_from: RunId | None = None
 ) -> Iterator[Job]:
     """`gland_from` is the run whose predictions take the place of the given gland."""
     study, model, paths, arrays = learner.study, learner.model, learner.study.paths, learner.arrays
@@ -26,19 +25,18 @@ def prediction_jobs(
         arrays = digest_json([arrays, run.name])[:12]
         for cohort in cohorts:
             own = (case for case in cases if case.cohort == cohort)
-            sources = {case: prepare.Inputs(study.image(case), glands[case], learner.fitted) for case in own}
+            sources = {case: learner.sources(case, glands[case], mask=None) for case in own}
             yield learner.prepare_job(arrays, cohort, sources, gland_from.job("postprocess"))
     else:
         yield from learner.prepare_cohorts(cases, planned)
-    weights, inference = learner.model_file(WEIGHTS), model.inference_settings()
-    settings = postprocess.Settings(model.preparation, model.postprocessing)
+    settings = postprocess.Settings(model.preparation, model.postprocessing, model.task)
     inferred, masks = [], []
     for case in cases:
         probability, mask = paths.probability(run, case.cohort, case.id), paths.prediction(run, case.cohort, case.id)
-        seen = infer.Inputs(weights, paths.prepared(arrays, case.cohort, case.id, prepare.ARRAYS))
-        inferred.append(infer.STEP.unit(seen, inference, {"probability.npy": probability}, str(case)))
+        seen = paths.prepared(arrays, case.cohort, case.id, prepare.ARRAYS)
+        inferred.append(learner.inference_unit(seen, probability, str(case)))
         given = postprocess.Inputs(study.image(case), glands[case], learner.fitted, probability)
         masks.append(postprocess.STEP.unit(given, settings, {"prediction.nii.gz": mask}, str(case)))
     needs = [learner.job, *(f"prepare/{arrays}/{cohort}" for cohort in cohorts)]
-    yield Job(run.job("infer"), needs, inferred, wants_gpu=not model.recipe.is_control)
+    yield Job(run.job("infer"), needs, inferred, learner.wants_gpu)
     yield Job(run.job("postprocess"), [run.job("infer")], masks)

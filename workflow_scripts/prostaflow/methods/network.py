@@ -1,14 +1,18 @@
 """One network, trained on each fold."""
 
 from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
 from typing import Self
 
-from prostaflow.engine.tickets import Job
-from prostaflow.imaging.tasks import Task
+from prostaflow.engine.tickets import Job, Unit
+from prostaflow.imaging.tasks import GLAND, Task
 from prostaflow.learning.models import Model
 from prostaflow.learning.recipes import RECIPES
+from prostaflow.learning.rehearsal import rehearse
 from prostaflow.methods.inference import prediction_jobs
-from prostaflow.methods.training import Learner
+from prostaflow.methods.provenance import learned_scans
+from prostaflow.methods.training import NetworkLearner
+from prostaflow.steps import unseen
 from prostaflow.study.method import Method
 from prostaflow.study.models import resolve_model
 from prostaflow.study.runs import RunId
@@ -16,18 +20,43 @@ from prostaflow.study.study import Study
 
 
 class TrainedNetwork(Method):
+    trains = True
+
     def __init__(self, *networks: Model) -> None:
-        self.networks, self.recipe_name, self.is_control = (
-            networks,
-            networks[0].recipe_name,
-            networks[0].recipe.is_control,
-        )
+        self.networks, self.recipe_name = networks, networks[0].recipe_name
+        self.is_control = networks[0].recipe.is_control
 
     @classmethod
-    def resolve(cls, name: str, given: Mapping[str, object], task: Task) -> Self | None:
-        return cls(resolve_model(name, given, task)) if str(given.get("recipe")) in RECIPES else None
+    def resolve(cls, name: str, given: Mapping[str, object], task: Task, folder: Path) -> Self | None:
+        return cls(resolve_model(name, given, task, folder)) if str(given.get("recipe")) in RECIPES else None
 
     def jobs(self, study: Study, run: RunId, planned: Collection[str]) -> Iterator[Job]:
-        learner = Learner.of_run(study, run, self.networks[0])
+        learner = NetworkLearner.of_run(study, run, self.networks[0])
         yield from learner.jobs(planned)
         yield from prediction_jobs(learner, run, planned)
+
+    def channels(self, has_zones: bool = True) -> set[str]:
+        return {name for model in self.networks if has_zones or model.task == GLAND for name in model.channels}
+
+    def files(self, study: Study, name: str) -> list[str]:
+        return [model.first_weights for model in self.networks if model.first_weights]
+
+    def guards(self, study: Study, name: str) -> list[Unit]:
+        learned = [path for weights in self.files(study, name) for path in learned_scans(weights, study.store).found]
+        if not learned:
+            return []
+        cases, tested = study.cases, {case for split in study.runs_of(name).values() for case in split.test}
+        inputs = unseen.Inputs(learned, [study.converted(case, "fingerprint.npy") for case in cases])
+        places = {case.key: place for place, case in enumerate(cases) if case in tested}
+        settings = unseen.Settings([study.patient_of[case] for case in cases], places)
+        return [unseen.STEP.unit(inputs, settings, {}, f"models.{name}")]
+
+    def try_out(self, name: str, has_environments: bool = False) -> None:
+        for model in self.networks:
+            if model.own_code or model.first_weights:
+                rehearse(name, model)
+
+    def caveat(self, study: Study, name: str) -> str | None:
+        if all(learned_scans(weights, study.store).is_complete for weights in self.files(study, name)):
+            return None
+        return f"{name} starts from a model whose training cases are unknown, so they may include tested patients."

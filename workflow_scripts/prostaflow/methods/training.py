@@ -1,67 +1,51 @@
-"""The jobs that make one network: fit, prepare, train. They read its training cases and nothing else."""
+"""The jobs that make one network in prostaflow's own loop: fit, prepare, train."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
-from prostaflow.engine.files import digest_json
-from prostaflow.engine.tickets import Exclusion, Job, Unit
-from prostaflow.engine.typed import to_json
+from prostaflow.engine.tickets import Job, Unit
 from prostaflow.imaging.tasks import GLAND
-from prostaflow.learning.models import DESCRIPTION, GLAND_WEIGHTS, WEIGHTS, Model
+from prostaflow.learning.models import CODE, DESCRIPTION, GLAND_CODE, GLAND_WEIGHTS, WEIGHTS, InferenceSettings, Model
+from prostaflow.methods.learner import Learner
 from prostaflow.report.roles import PRETRAINING
-from prostaflow.steps import describe_model, fit, prepare, train
-from prostaflow.study.cohorts import Case
+from prostaflow.steps import describe_model, fit, infer, prepare, train
 from prostaflow.study.runs import RunId
 from prostaflow.study.study import Study
 
+# A small region is recognised by the anatomy around it.
+_LEAST_WINDOW_MM = 80
+
 
 @dataclass(frozen=True)
-class Learner:
-    """One network to train."""
-
-    study: Study
-    job: str
-    folder: str
-    model: Model
-    cases: Sequence[Case]
-    split_name: str
-    seed: list[int]
-    pretrained: "Learner | None" = None
-    gland_stage: "Learner | None" = None
+class NetworkLearner(Learner[Model]):
+    pretrained: "NetworkLearner | None" = None
+    gland_stage: "NetworkLearner | None" = None
 
     @classmethod
-    def of_run(cls, study: Study, run: RunId, model: Model, gland_stage: "Learner | None" = None) -> Self:
-        split, seed, pretrained = study.split_of(run), study.settings.seed, None
+    def of_run(cls, study: Study, run: RunId, model: Model, gland_stage: "NetworkLearner | None" = None) -> Self:
+        split, pretrained = study.split_of(run), None
         if model.pretraining.pretrain:
-            job, folder, cases = (
-                f"pretrain/{run.model}",
-                study.paths.pretrained(run.model),
-                study.pretraining[run.model],
-            )
-            pretrained = cls(study, job, folder, model.for_pretraining(), cases, PRETRAINING, [seed, 0, 1])
+            job, folder = f"pretrain/{run.model}", study.paths.pretrained(run.model)
+            cases, seed = study.pretraining[run.model], [study.settings.seed, 0, 1]
+            pretrained = cls(study, job, folder, model.for_pretraining(), cases, PRETRAINING, seed)
         cases = [case for case in split.train if model.task in (GLAND, study.cohorts[case.cohort].task)]
-        folder = study.paths.run(run)
-        return cls(
-            study, run.job("train"), folder, model, cases, split.name, [seed, split.fold], pretrained, gland_stage
-        )
+        folder, seed = study.paths.run(run), study.seed_of(run)
+        return cls(study, run.job("train"), folder, model, cases, split.name, seed, pretrained, gland_stage)
 
-    @cached_property
-    def arrays(self) -> str:
-        """The name of its prepared arrays, which networks share if they prepare scans in the same way."""
-        decided_by = [self.model.task.name, to_json(self.model.preparation)]
-        if self.model.preparation.fit_to_cohort:
-            decided_by += [self.split_name, [case.key for case in self.cases], self.model.network.depth]
-        return digest_json(decided_by)[:12]
+    @property
+    def wants_gpu(self) -> bool:
+        return not self.model.recipe.is_control
 
-    @cached_property
+    @property
     def fitted(self) -> str | None:
-        """The file with the spacing that the training cases decide, if they do."""
         return self.study.paths.fitted(self.arrays) if self.model.preparation.fit_to_cohort else None
 
-    def model_file(self, name: str) -> str:
-        return self.study.paths.model_file(self.folder, name)
+    def _fitted_to(self) -> list[object]:
+        if not self.model.preparation.fit_to_cohort:
+            return []
+        return [self.split_name, [case.key for case in self.cases], self.model.network.depth]
 
     def jobs(self, planned: Collection[str]) -> Iterator[Job]:
         if self.pretrained and self.pretrained.job not in planned:
@@ -71,59 +55,40 @@ class Learner:
         yield from self.prepare_cohorts(self.cases, planned)
         yield self._train()
 
-    def prepare_cohorts(self, cases: Sequence[Case], planned: Collection[str]) -> Iterator[Job]:
-        """The whole cohorts of these cases, with their references."""
-        study, task = self.study, self.model.task
-        for cohort in sorted({case.cohort for case in cases}):
-            if f"prepare/{self.arrays}/{cohort}" not in planned:
-                sources = {
-                    case: prepare.Inputs(
-                        study.image(case), study.given_gland(case, task), self.fitted, study.mask(case, task)
-                    )
-                    for case in study.cohorts[cohort].cases
-                }
-                yield self.prepare_job(self.arrays, cohort, sources, f"convert/{cohort}")
-
-    def prepare_job(self, arrays: str, cohort: str, sources: dict[Case, prepare.Inputs], source_job: str) -> Job:
-        settings, units = prepare.Settings(self.model.preparation, self.model.task.learned), []
-        for case, inputs in sources.items():
-            names = (prepare.ARRAYS, prepare.TARGET) if inputs.mask else (prepare.ARRAYS,)
-            outputs = {name: self.study.paths.prepared(arrays, cohort, case.id, name) for name in names}
-            units.append(prepare.STEP.unit(inputs, settings, outputs, str(case)))
-        return Job(
-            f"prepare/{arrays}/{cohort}", [source_job, f"fit/{self.arrays}"] if self.fitted else [source_job], units
-        )
+    def inference_unit(self, arrays: str, probability: str, label: str) -> Unit:
+        inputs = infer.Inputs(self.model_file(WEIGHTS), arrays)
+        return infer.STEP.unit(inputs, self._inference, {"probability.npy": probability}, label)
 
     @cached_property
-    def _exclusion(self) -> Exclusion:
-        return Exclusion(self.study.paths.kept_out, self.split_name, [case.key for case in self.cases])
+    def _inference(self) -> InferenceSettings:
+        return self.model.inference_settings()
 
     def _fit(self, fitted: str) -> Job:
-        inputs = fit.Inputs([self.study.converted(case, "case.json") for case in self.cases])
-        settings = fit.Settings(self.model.preparation.size, self.model.network.depth)
+        model, inputs = self.model, fit.Inputs([self.study.converted(case, "case.json") for case in self.cases])
+        least_mm = _LEAST_WINDOW_MM if model.task.own_regions else 0
+        settings = fit.Settings(model.preparation.size, model.network.depth, least_mm)
         unit = fit.STEP.unit(inputs, settings, {"fitted.json": fitted}, exclusion=self._exclusion)
         return Job(f"fit/{self.arrays}", ["split"], [unit])
 
     def _train(self) -> Job:
-        paths = self.study.paths
-        arrays, targets = (
-            [paths.prepared(self.arrays, case.cohort, case.id, name) for case in self.cases]
-            for name in (prepare.ARRAYS, prepare.TARGET)
-        )
+        first_weights = self.pretrained.model_file(WEIGHTS) if self.pretrained else self.model.first_weights
         inputs = train.Inputs(
-            arrays, targets, self.fitted, self.pretrained.model_file(WEIGHTS) if self.pretrained else None
+            self._prepared(prepare.ARRAYS), self._prepared(prepare.TARGET), self.fitted, first_weights
         )
-        outputs = {WEIGHTS: self.model_file(WEIGHTS), "history.csv": paths.history(self.folder)}
-        outputs["environment.json"] = paths.environment(self.folder)
-        training = train.STEP.unit(inputs, self.model.training_settings(self.seed), outputs, self.job, self._exclusion)
-        needs = ["split", *sorted({f"prepare/{self.arrays}/{case.cohort}" for case in self.cases})]
-        needs += [earlier.job for earlier in (self.pretrained, self.gland_stage) if earlier]
-        return Job(self.job, needs, [training, self._describe()], wants_gpu=not self.model.recipe.is_control)
+        settings = self.model.training_settings(self.seed)
+        training = train.STEP.unit(inputs, settings, self._training_outputs(), self.job, self._exclusion)
+        needs = self._training_needs() + [earlier.job for earlier in (self.pretrained, self.gland_stage) if earlier]
+        return Job(self.job, needs, [training, self._describe()], self.wants_gpu)
 
     def _describe(self) -> Unit:
         """A unit of its own, so that a post-processing setting changes it and trains nothing."""
-        inputs, outputs = describe_model.Inputs(self.fitted), {DESCRIPTION: self.model_file(DESCRIPTION)}
+        inputs, names = describe_model.Inputs(self.fitted), [DESCRIPTION]
+        if self.model.own_code:
+            names.append(CODE)
         if first := self.gland_stage:
-            inputs = describe_model.Inputs(self.fitted, first.model_file(DESCRIPTION), first.model_file(WEIGHTS))
-            outputs[GLAND_WEIGHTS] = self.model_file(GLAND_WEIGHTS)
+            own_files = first.model.own_code.files if first.model.own_code else {}
+            code = {name: first.model_file(f"{CODE}/{name}") for name in own_files}
+            inputs = describe_model.Inputs(self.fitted, first.model_file(DESCRIPTION), first.model_file(WEIGHTS), code)
+            names += [GLAND_WEIGHTS, GLAND_CODE] if code else [GLAND_WEIGHTS]
+        outputs = {name: self.model_file(name) for name in names}
         return describe_model.STEP.unit(inputs, self.model.description(self.seed), outputs, self.job)

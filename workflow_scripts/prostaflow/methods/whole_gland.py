@@ -1,6 +1,7 @@
 """The control that has no network: it calls the whole given gland CG."""
 
 from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
 from typing import Self
 
 from prostaflow.engine.step import Nothing
@@ -17,7 +18,7 @@ class WholeGland(Method):
     recipe_name, is_control = "whole-gland", True
 
     @classmethod
-    def resolve(cls, name: str, given: Mapping[str, object], task: Task) -> Self | None:
+    def resolve(cls, name: str, given: Mapping[str, object], task: Task, folder: Path) -> Self | None:
         if given.get("recipe") != cls.recipe_name:
             return None
         check_keys(name, given, task, tasks=[ZONES.name], uses=lambda key: False)
@@ -30,8 +31,7 @@ class WholeGland(Method):
             units.append(
                 whole_gland.STEP.unit(whole_gland.Inputs(study.mask(case, GLAND)), Nothing(), outputs, str(case))
             )
-        if units:
-            yield Job(run.job("postprocess"), ["split"], units)
+        yield Job(run.job("postprocess"), ["split"], units)
 
     def describe(self, name: str) -> str:
         return f"The control {name} called the whole gland CG."

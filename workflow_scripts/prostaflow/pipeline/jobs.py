@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from prostaflow.engine.tickets import Job
 from prostaflow.papers.registry import paper_job
-from prostaflow.steps import aggregate, check, convert, phantoms, report, score, split
+from prostaflow.steps import aggregate, channel, check, convert, phantoms, report, score, split
 from prostaflow.study.runs import RunId
 from prostaflow.study.study import Study
 
@@ -19,6 +19,7 @@ def plan_jobs(study: Study) -> list[Job]:
 
     add(phantoms.job(study, cohort) for cohort in study.cohorts.values() if cohort.is_synthetic)
     add(convert.job(study, cohort) for cohort in study.cohorts.values())
+    add(job for name, cohort in study.cohorts.items() if (job := channel.job(study, name, cohort.cases)).units)
     add([check.job(study, study.cases), split.job(study)])
     for run in study.runs:
         add(study.methods[run.model].jobs(study, run, planned=jobs))

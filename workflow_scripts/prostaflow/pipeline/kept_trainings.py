@@ -15,10 +15,11 @@ from prostaflow.engine.typed import from_json
 from prostaflow.errors import UserError
 from prostaflow.learning.models import TrainingSettings
 from prostaflow.learning.network_code import is_todays_network
-from prostaflow.steps import convert, train
+from prostaflow.steps import convert, train, train_nnunet
 
 # Each job's record, by its key and generation.
 RecordNames = dict[str, tuple[str, int]]
+_TRAININGS = (train.STEP.name, train_nnunet.STEP.name)
 
 
 class KeptTrainings:
@@ -78,11 +79,11 @@ class KeptTrainings:
     def _is_as_planned(self, link: Link, planned: dict[str, Unit]) -> bool:
         """Between conversion and training, the settings are part of each file's path."""
         record, entry = link.record(self._results.store.records), link.entry
-        if record is None or record.request["step"] not in (convert.STEP.name, train.STEP.name):
+        if record is None or record.request["step"] not in (convert.STEP.name, *_TRAININGS):
             return record is not None
         try:
             unit = planned[next(iter(entry.outputs.values()))]
-            if record.request["step"] == train.STEP.name:
+            if record.request["step"] in _TRAININGS:
                 return unit.without_excluded().inputs == entry.inputs and _has_same_settings(record, unit)
             read = {role: self._results.digests_read(path) for role, path in unit.inputs.items()}
         except (KeyError, OSError, UserError):
@@ -93,17 +94,19 @@ class KeptTrainings:
 
 
 def _is_training(job: Job) -> bool:
-    return bool(job.units) and job.units[0].step == train.STEP.name
+    return bool(job.units) and job.units[0].step in _TRAININGS
 
 
 def _has_same_settings(record: Record, unit: Unit) -> bool:
     """A setting that has been added since counts with its default. The weights must still mean the same network."""
+    if train.STEP.name not in (unit.step, record.request["step"]):
+        return bool(record.request["settings"] == unit.settings)
     try:
         then, now = (from_json(TrainingSettings, each) for each in (record.request["settings"], unit.settings))
-    except KeyError:  # a later release's setting
+    except (KeyError, TypeError):  # a later release's setting, or another method's
         return False
     is_same = replace(then, engine=now.engine, network_code=now.network_code) == now
-    return is_same and is_todays_network(then.architecture, then.network_code)
+    return is_same and is_todays_network(then.architecture, then.network_code, then.own_code)
 
 
 def _read(path: Path) -> RecordNames:

@@ -16,6 +16,7 @@ from prostaflow.pipeline.jobs import plan_jobs
 from prostaflow.pipeline.kept_trainings import KeptTrainings
 from prostaflow.pipeline.loading import load_study
 from prostaflow.study.ownership import claim_results, require_own_results
+from prostaflow.study.runs import RunId
 
 
 class Planner:
@@ -41,6 +42,9 @@ class Planner:
                 f"{_counted(len(self._outdated))} will run again only because prostaflow's code or a library changed. "
                 "To keep the models instead, stop this run and add --keep-trained to `prostaflow run`."
             )
+        stale = (RunId.of_job(job.name) for job in self.plan.jobs if job.is_stale and job.name.startswith("train/"))
+        for name in dict.fromkeys(run.model for run in stale if run):
+            study.methods[name].try_out(name, has_environments=snakemake.uses_conda)
         if not snakemake.is_dry_run:
             claim_results(study_file, study.paths)
             clear_dead_locks(study.paths)

@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
@@ -27,7 +28,9 @@ class BatchFolder:
 
     def __init__(self, path: Path) -> None:
         self.path, table = path, path / _TABLE
-        if table.exists() and table.read_bytes().partition(b"\n")[0].strip() != ",".join(_COLUMNS).encode():
+        # A model's own regions have their columns after these.
+        header = table.read_bytes().partition(b"\n")[0].strip().decode(errors="replace") if table.exists() else None
+        if header is not None and not re.fullmatch(rf"{','.join(_COLUMNS)}(,[^,]+_(ml|disagreement_pct))*", header):
             raise UserError(f"{table} is not as `predict` wrote it, and would be overwritten. Choose another --out.")
         self.rows: dict[str, Row] = {row["name"]: row for row in read_csv(table)} if table.exists() else {}
         ledger = read_json(path / _LEDGER) or {}

@@ -80,7 +80,8 @@ def write_seg(scan: Path, series: str | None, labels: np.ndarray, regions: Seque
 
 
 def _segment(region: Region, algorithm: highdicom.AlgorithmIdentificationSequence) -> highdicom.seg.SegmentDescription:
-    code, lab = _CODES[region.name], highdicom.color.CIELabColor.from_rgb(*colour(region.label))
+    code = _CODES.get(region.name) or Code(f"REGION{region.label}", "99PROSTAFLOW", region.name)
+    lab = highdicom.color.CIELabColor.from_rgb(*colour(region.label))
     return highdicom.seg.SegmentDescription(
         region.label or 1, code.meaning, _ANATOMY, code, "AUTOMATIC", algorithm, display_color=lab
     )

@@ -11,7 +11,7 @@ from prostaflow.engine.sources import joined_digest
 from prostaflow.engine.typed import Json, to_json
 from prostaflow.errors import UserError
 from prostaflow.imaging.settings import FITTED_SETTINGS
-from prostaflow.learning.models import Description
+from prostaflow.learning.model_folder import SavedNetwork
 from prostaflow.report.csv_files import read_csv
 from prostaflow.scoring.columns import Row
 from prostaflow.scoring.summary import grouped
@@ -21,12 +21,17 @@ from prostaflow.study.runs import RunId
 _REMEDY = "Finish the study with `prostaflow run`, or give one fold's folder."
 
 
-def require_same_settings(setup: Path, descriptions: Mapping[str, Description]) -> None:
-    """`descriptions` has each fold's model.json, by the fold's name."""
-    (first, expected), *others = ((fold, _chosen_settings(to_json(each))) for fold, each in descriptions.items())
+def require_same_settings(setup: Path, models: Mapping[str, Sequence[SavedNetwork]]) -> None:
+    """`models` has each fold's networks, by the fold's name."""
+    described = {
+        fold: to_json(networks[-1].description) | {"gland_stage": to_json(networks[0].description)}
+        for fold, networks in models.items()
+    }
+    (first, expected), *others = ((fold, _chosen_settings(each)) for fold, each in described.items())
     for fold, found in others:
-        if differing := sorted(key for key in expected | found if expected.get(key) != found.get(key)):
-            raise UserError(f"{setup}: {first} and {fold} were made with different `{differing[0]}`. {_REMEDY}")
+        if differing := [key for key in expected | found if expected.get(key) != found.get(key)]:
+            key = min(differing, key=lambda key: ("." in key, key))
+            raise UserError(f"{setup}: {first} and {fold} were made with different `{key}`. {_REMEDY}")
 
 
 def _chosen_settings(description: Json, prefix: str = "") -> Json:

@@ -9,9 +9,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from prostaflow.imaging.appearance import colour
+
 # From Okabe and Ito's palette, which the colour-blind can tell apart.
 BLUE, ORANGE, YELLOW = (86, 180, 233), (230, 159, 0), (240, 228, 66)
-ZONE_KEY, GLAND_KEY = "PZ is blue and CG is orange.", "The gland is blue."
 _LINE_PX, _GAP_PX, _COLUMNS = 18, 8, 4
 _FONT = "matplotlib/mpl-data/fonts/ttf/DejaVuSans.ttf"
 
@@ -31,11 +32,11 @@ def edges(labels: np.ndarray) -> np.ndarray:
 
 
 def outlined(grey: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """RGB, with the edge of label 1 in blue and of label 2 in orange."""
+    """RGB, with each label's edge in its colour."""
     pixels = np.repeat(grey[..., None], 3, axis=-1)
     is_edge = edges(labels)
-    for label, colour in enumerate((BLUE, ORANGE), 1):
-        pixels[is_edge & (labels == label)] = colour
+    for label in range(1, int(labels.max()) + 1):
+        pixels[is_edge & (labels == label)] = colour(label)
     return pixels
 
 

@@ -1,12 +1,13 @@
 """Every run's scores to the study's tables."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from prostaflow.engine.step import Step
 from prostaflow.engine.tickets import Job
-from prostaflow.imaging.tasks import TASKS
+from prostaflow.engine.typed import ONLY_IF_SET
+from prostaflow.imaging.tasks import task_named
 from prostaflow.report.csv_files import read_csv, write_csv
 from prostaflow.report.roles import left_out_notes
 from prostaflow.report.summary_table import HEADINGS, cases_table, summary_table
@@ -29,6 +30,7 @@ class Inputs:
 class Settings:
     task: str
     synthetic: bool
+    caveats: list[str] = field(default_factory=list, metadata=ONLY_IF_SET)
 
 
 def run(inputs: Inputs, settings: Settings, out: Path) -> None:
@@ -36,7 +38,11 @@ def run(inputs: Inputs, settings: Settings, out: Path) -> None:
     summary = summarise(cases)
     write_csv(out / "cases.csv", cases, decimals=4, columns=IDENTITY)
     write_csv(out / "summary.csv", summary, decimals=4, columns=GROUP)
-    notes = caveats(TASKS[settings.task], settings.synthetic) + left_out_notes(read_csv(inputs.splits))
+    notes = (
+        caveats(task_named(settings.task), settings.synthetic)
+        + settings.caveats
+        + left_out_notes(read_csv(inputs.splits))
+    )
     table = summary_table(summary, HEADINGS, notes)
     (out / "summary.md").write_text(table.markdown(), encoding="utf-8")
     (out / "summary.tex").write_text(table.latex(), encoding="utf-8")
@@ -48,7 +54,7 @@ STEP = Step("aggregate", run)
 
 def arguments(study: "Study") -> tuple[Inputs, Settings]:
     scores = [study.paths.scores(run) for run in study.runs if study.split_of(run).test]
-    return Inputs(scores, study.paths.splits), Settings(study.task.name, study.is_synthetic)
+    return Inputs(scores, study.paths.splits), Settings(study.task.name, study.is_synthetic, study.caveats)
 
 
 def job(study: "Study", needs: list[str]) -> Job:

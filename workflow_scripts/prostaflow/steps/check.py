@@ -10,7 +10,8 @@ import numpy as np
 from prostaflow.checking.problems import COLUMNS, LOOK, Measurements, cohort_problems, problem
 from prostaflow.engine.step import Step
 from prostaflow.engine.tickets import Job
-from prostaflow.imaging.tasks import CG, REGIONS
+from prostaflow.imaging.appearance import colour_key
+from prostaflow.imaging.tasks import REGIONS, Task
 from prostaflow.report.csv_files import write_csv
 from prostaflow.scoring.columns import Row
 
@@ -33,6 +34,8 @@ class Settings:
     links: dict[str, str]
     """For a case that is one patient with another: with which, and why."""
     slice_order_is_stated: list[str]
+    tasks: dict[str, Task]
+    """By cohort."""
 
 
 def run(inputs: Inputs, settings: Settings, out: Path) -> None:
@@ -46,8 +49,9 @@ def run(inputs: Inputs, settings: Settings, out: Path) -> None:
         cohorts.setdefault(cohort, {})[case] = Measurements.read(path)
     problems, previews = [], dict(zip(keys, inputs.previews, strict=True))
     for name, cases in cohorts.items():
-        found = list(cohort_problems(name, cases, name in settings.slice_order_is_stated))
-        _write_contact_sheet(name, cases, previews, {row["case"] for row in found}, folder / f"{name}.png")
+        task = settings.tasks[name]
+        found = list(cohort_problems(name, cases, name in settings.slice_order_is_stated, task.own_regions))
+        _write_contact_sheet(name, task, cases, previews, {row["case"] for row in found}, folder / f"{name}.png")
         problems += found
     twins = [(keys[a], keys[b]) for a, b in same_scans(np.stack(list(map(np.load, inputs.fingerprints))))]
     remarks = [
@@ -67,19 +71,18 @@ def _row(cohort: str, case: str, measured: Measurements) -> Row:
         **dict(zip(("columns", "rows", "slices"), measured.size, strict=True)),
         **dict(zip(("column_mm", "row_mm", "slice_mm"), measured.spacing_mm, strict=True)),
         "gland_slices": measured.gland_slices,
-        **{f"{region}_ml": measured.volumes_ml.get(region, nan) for region in REGIONS},
+        **{f"{region}_ml": measured.volumes_ml.get(region, nan) for region in (*REGIONS, *measured.volumes_ml)},
     }
 
 
 def _write_contact_sheet(
-    cohort: str, cases: dict[str, Measurements], previews: dict[str, str], flagged: set[str], path: Path
+    cohort: str, task: Task, cases: dict[str, Measurements], previews: dict[str, str], flagged: set[str], path: Path
 ) -> None:
-    from prostaflow.report.sheets import GLAND_KEY, ZONE_KEY, Tile, write_sheet
+    from prostaflow.report.sheets import Tile, write_sheet
 
     titles = {case: f"{case} (see problems.csv)" if case in flagged else case for case in cases}
     tiles = [Tile(titles[case], np.load(previews[f"{cohort}/{case}"]), case in flagged) for case in cases]
-    key = ZONE_KEY if any(CG.name in each.volumes_ml for each in cases.values()) else GLAND_KEY
-    write_sheet([f"Cohort {cohort}: each reference from apex to base. {key}"], tiles, path)
+    write_sheet([f"Cohort {cohort}: each reference from apex to base. {colour_key(task.segments)}"], tiles, path)
 
 
 STEP = Step("check", run)
@@ -94,5 +97,8 @@ def job(study: "StudyData", cases: "list[Case]") -> Job:
         if {link.first, link.second} <= checked
     }
     stated = [name for name, cohort in study.cohorts.items() if "reverse_masks" in cohort.settings.model_fields_set]
-    unit = STEP.unit(inputs, Settings([case.key for case in cases], links, stated), {"check": study.paths.check})
-    return Job("check", [f"convert/{name}" for name in study.cohorts], [unit])
+    tasks = {name: cohort.task for name, cohort in study.cohorts.items()}
+    settings = Settings([case.key for case in cases], links, stated, tasks)
+    needs = [f"convert/{name}" for name in study.cohorts]
+    needs += dict.fromkeys(f"channels/{case.cohort}" for case in cases if case.channels)
+    return Job("check", needs, [STEP.unit(inputs, settings, {"check": study.paths.check})])

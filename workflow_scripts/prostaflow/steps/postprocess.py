@@ -7,6 +7,7 @@ import numpy as np
 
 from prostaflow.engine.step import Step
 from prostaflow.imaging.settings import Postprocessing, Preparation
+from prostaflow.imaging.tasks import Task
 from prostaflow.steps.prepare import Scan
 
 
@@ -17,17 +18,17 @@ class Inputs(Scan):
 
 @dataclass(frozen=True)
 class Settings:
-    preparation: Preparation
+    preparation: Preparation | None
     postprocessing: Postprocessing
+    task: Task
 
 
 def run(inputs: Inputs, settings: Settings, out: Path) -> None:
     from prostaflow.imaging.formats.nifti import write_nifti
 
     view = inputs.view(settings.preparation)
-    write_nifti(
-        view.mask(view.restored(np.load(inputs.probability)), settings.postprocessing), out / "prediction.nii.gz"
-    )
+    restored = view.restored(np.load(inputs.probability))
+    write_nifti(view.mask(restored, settings.postprocessing, settings.task), out / "prediction.nii.gz")
 
 
 STEP = Step("postprocess", run)

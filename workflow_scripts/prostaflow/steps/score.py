@@ -61,7 +61,7 @@ STEP = Step("score", run)
 def job(study: "Study", run: RunId) -> Job:
     cases, paths = study.split_of(run).test, study.paths
     cohorts = [study.cohorts[name] for name in {case.cohort for case in cases}]
-    regions = {cohort.name: (study.task if cohort.task.zones else cohort.task).regions for cohort in cohorts}
+    regions = {cohort.name: study.scored_task(cohort.name).regions for cohort in cohorts}
     inputs = Inputs(
         paths.patients, [paths.prediction(run, case.cohort, case.id) for case in cases], list(map(study.mask, cases))
     )

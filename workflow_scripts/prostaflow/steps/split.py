@@ -86,7 +86,8 @@ def job(study: "Study") -> Job:
     settings = Settings(rows, [Patient(case.key, case.patient, study.patient_of[case]) for case in study.cases])
     inputs = Inputs(paths.checked("problems.csv"), paths.checked("shared_scans.csv"))
     outputs = {"splits.csv": paths.splits, "kept_out.json": paths.kept_out, "patients.json": paths.patients}
-    return Job("split", ["check"], [STEP.unit(inputs, settings, outputs)])
+    guards = [unit for name, method in study.methods.items() for unit in method.guards(study, name)]
+    return Job("split", ["check"], [STEP.unit(inputs, settings, outputs), *guards])
 
 
 def _sides(study: "Study", split: "Split") -> Iterator[tuple[str, str, str, str]]:

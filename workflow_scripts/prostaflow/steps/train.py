@@ -8,10 +8,9 @@ from statistics import fmean
 import numpy as np
 from safetensors.numpy import load_file, save
 
-from prostaflow.engine.code import describe_code
 from prostaflow.engine.sources import megabytes
 from prostaflow.engine.step import Machine, Size, Step
-from prostaflow.learning.augmentation import TARGET_CHANNELS, BatchMaker
+from prostaflow.learning.augmentation import BatchMaker
 from prostaflow.learning.checkpoints import Checkpoints
 from prostaflow.learning.costs import step_seconds
 from prostaflow.learning.engine import Engine, open_engine
@@ -20,6 +19,7 @@ from prostaflow.learning.progress import Progress
 from prostaflow.learning.schedule import Schedule
 from prostaflow.learning.settings import crop_side
 from prostaflow.learning.training import train
+from prostaflow.learning.training_files import write_environment, write_history
 from prostaflow.learning.training_set import gather
 
 _MB_PER_TRAINING_MB, _SAMPLED_CASES = 3, 20
@@ -41,24 +41,16 @@ def run(inputs: Inputs, settings: TrainingSettings, out: Path, checkpoint: Path)
     )
     losses = train(engine, batches, schedule, Checkpoints(checkpoint), Progress(schedule.total_steps))
     (out / WEIGHTS).write_bytes(save(engine.weights()))
-    # Not through the tables' writer, an edit to which would then train every model again.
-    history = ["epoch,step,learning_rate,loss\n"]
-    for epoch, loss in enumerate(losses, 1):
-        steps = epoch * schedule.steps_per_epoch
-        history.append(f"{epoch},{steps},{schedule.learning_rate(steps - 1):.6g},{loss:.6g}\n")
-    (out / "history.csv").write_text("".join(history))
-    hardware = {"device": engine.device.name, "precision": engine.device.precision}
-    code = describe_code((f"{__name__}:run", *settings.modules()))
-    (out / "environment.json").write_text(json.dumps(hardware | {"versions": code.versions, "code": code.name}) + "\n")
-    return hardware
+    write_history(losses, schedule.steps_per_epoch, schedule.learning_rate, out)
+    return write_environment(engine.device, (f"{__name__}:run", *settings.modules()), out)
 
 
 def set_up(inputs: Inputs, settings: TrainingSettings) -> tuple[Engine, BatchMaker, Schedule]:
     pairs = zip(inputs.inputs, inputs.target, strict=True)
     cases = (load_file(arrays) | {"target": np.load(target)} for arrays, target in pairs)
-    data = gather(cases, settings.training.slices, _window_px(inputs, settings))
+    data = gather(cases, settings.training, _window_px(inputs, settings))
     seed = int(np.random.SeedSequence(settings.seed).generate_state(1)[0] >> 1)
-    engine = open_engine(settings, data.slices.shape[-1] - TARGET_CHANNELS, seed)
+    engine = open_engine(settings, data.input_channels, seed)
     if inputs.first_weights:
         engine.load(load_file(inputs.first_weights))
     side, stack = _side_px(inputs, settings, data.slices.shape[1]), settings.network.stack
@@ -71,6 +63,7 @@ def set_up(inputs: Inputs, settings: TrainingSettings) -> tuple[Engine, BatchMak
         stack,
         data.lengths,
         engine.device.data_bytes,
+        settings.network.outputs,
     )
     return engine, batches, Schedule(settings.training, data.pool, seed, stack)
 

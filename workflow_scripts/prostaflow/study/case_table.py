@@ -5,7 +5,7 @@ import io
 import re
 import unicodedata
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from prostaflow.errors import UserError
@@ -23,6 +23,11 @@ class Row:
     origin: str
     """Where to tell the user to look."""
     cells: dict[str, str]
+    typed: dict[str, str] = field(default_factory=dict)
+    """Those of its cells that were tidied, as they were. A path needs them so."""
+
+    def path(self, column: str) -> str:
+        return self.typed.get(column) or self.cells.get(column, "")
 
 
 def column_name(text: str) -> str:
@@ -75,7 +80,9 @@ def _row(header: list[str], cells: list[str], origin: str) -> Row:
     if any("\n" in cell and cell.count(",") + cell.count(";") + cell.count("\t") >= len(header) for cell in cells):
         raise UserError(f"{origin}: a value runs over whole rows. Close its quote.")
     cells += [""] * (len(header) - len(cells))
-    return Row(origin, {name: _tidied(name, cell) for name, cell in zip(header, cells, strict=False) if name})
+    typed = {name: cell for name, cell in zip(header, cells, strict=False) if name}
+    tidied = {name: _tidied(name, cell) for name, cell in typed.items()}
+    return Row(origin, tidied, {name: cell for name, cell in typed.items() if cell != tidied[name]})
 
 
 def _tidied(column: str, cell: str) -> str:

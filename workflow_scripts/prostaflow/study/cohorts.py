@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,11 +11,12 @@ from prostaflow.errors import UserError
 from prostaflow.imaging.labels import IGNORE
 from prostaflow.imaging.tasks import GLAND, ZONES, Task
 from prostaflow.study.case_table import FILE_COLUMNS, Row, column_name, read_case_table
+from prostaflow.study.channels import ChannelFile, ChannelFinder
 from prostaflow.study.data_sets import DATA_SETS
 from prostaflow.study.dataset_json import ChannelNames
 from prostaflow.study.id_columns import names_patient
 from prostaflow.study.layouts import LAYOUTS, Listing, phantom_rows
-from prostaflow.study.paths import ResultPaths, case_folder
+from prostaflow.study.paths import ResultPaths, case_folder, resolve_path
 from prostaflow.study.settings import CohortSettings, same_but_for_case
 from prostaflow.study.spelling import nearly_same
 from prostaflow.study.validation import suggest
@@ -35,6 +37,9 @@ class Case:
     """Paths by column."""
     series: str | None
     fold: int | None
+    row: Row
+    channels: dict[str, ChannelFile]
+    """Those that some model sees, but for the T2."""
 
     def __str__(self) -> str:
         return f"case {self.id!r} of cohort {self.cohort}"
@@ -50,9 +55,11 @@ class Cohort:
     name: str
     settings: CohortSettings
     task: Task
-    """`zones` or `gland`: the latter too for a cohort that only pre-trains, or that has no zones to give a cascade."""
+    """The study's. In a cascade it is `zones`, or `gland` if it has none. A cohort that only pre-trains has `gland`."""
     source: str
     """Its table or folder."""
+    folder: Path
+    """What its rows' paths are relative to."""
     labels: dict[str, list[int | str]]
     channel: int | None
     cases: list[Case]
@@ -70,23 +77,27 @@ def natural_order(text: str) -> tuple[list[str], str]:
     return [part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", text)], text
 
 
-def resolve_path(folder: Path, typed: str) -> str:
-    """Relative to the working folder if within it, so that the folder can move with its data and results."""
-    path = os.path.join(folder, os.path.expanduser(typed.replace("\\", "/")))  # Windows writes backslashes
-    return path.removeprefix(os.getcwd() + os.sep)
-
-
-def load_cohort(name: str, settings: CohortSettings, task: Task, study_folder: Path, paths: ResultPaths) -> Cohort:
+def load_cohort(
+    name: str,
+    settings: CohortSettings,
+    task: Task,
+    study_folder: Path,
+    paths: ResultPaths,
+    channels_for: Callable[[Task], Collection[str]] = lambda task: (),
+) -> Cohort:
+    """`channels_for` gives those that are needed, once the cohort's own task is known."""
     try:
         source, folder, listing = _find_rows(name, settings, study_folder, paths)
-        labels = _labels(settings, listing)
+        labels = _labels(settings, listing, task)
         rows = _selected(listing.rows, settings)
         if task.stages:
             task = ZONES if "cg" in labels or "pz" in labels or any(row.cells.get("cg") for row in rows) else GLAND
+        _require_regions(task, labels, rows[0].cells)
         cases, refused, channel_names = [], [], ChannelNames()
+        channels = ChannelFinder(channels_for(task), settings, listing, folder)
         for row in rows:
             try:
-                case = _case(name, row, folder, task, must_exist=settings.layout != "phantoms")
+                case = _case(name, row, folder, task, channels, must_exist=settings.layout != "phantoms")
                 if not settings.any_contrast:
                     channel_names.require_t2(case.files["image"], listing.channel)
                 cases.append(case)
@@ -96,7 +107,7 @@ def load_cohort(name: str, settings: CohortSettings, task: Task, study_folder: P
     except UserError as error:
         raise UserError(f"cohorts.{name}: {error}") from error
     cases.sort(key=lambda case: natural_order(case.id))
-    return Cohort(name, settings, task, source, labels, listing.channel, cases, refused)
+    return Cohort(name, settings, task, source, folder, labels, listing.channel, cases, refused)
 
 
 def _find_rows(
@@ -113,15 +124,29 @@ def _find_rows(
     return os.path.realpath(source), source.parent.resolve(), Listing(read_case_table(source), {}, settings.channel)
 
 
-def _labels(settings: CohortSettings, listing: Listing) -> dict[str, list[int | str]]:
+def _labels(settings: CohortSettings, listing: Listing, task: Task) -> dict[str, list[int | str]]:
     given = {str(region): values for region, values in settings.labels.items()}
     if given.keys() - {IGNORE}:
         return given
+    if task.own_regions:
+        others = {name.lower().replace(" ", "_"): [number] for name, number in listing.other_labels.items()}
+        return {**others, **listing.labels, **given}
     if listing.other_labels and not listing.labels:
         raise UserError(f"its dataset.json names no gland or zone, but {listing.other_labels}. Give `labels`.")
     known = listing.labels or {"gland": [1]}
     ignored = given.get(IGNORE, [])
     return {region: [value for value in values if value not in ignored] for region, values in known.items()} | given
+
+
+def _require_regions(task: Task, labels: Collection[str], columns: Collection[str]) -> None:
+    """Else a region that the cohort does not label would be learned as absent."""
+    known = {*columns, *(labels if "mask" in columns else ())}
+    for region in task.own_regions:
+        if region not in known and not (region == "pz" and "gland" in columns and "cg" in task.own_regions):
+            raise UserError(
+                f"labels: nothing says what `{region}` is. Give its number in the `mask` files, as in "
+                f"{{{region}: 1}}, or a column `{region}` with a file for each case that has it."
+            )
 
 
 def _selected(rows: list[Row], settings: CohortSettings) -> list[Row]:
@@ -152,21 +177,20 @@ def _selected(rows: list[Row], settings: CohortSettings) -> list[Row]:
     return [row for row in rows if row.cells["case"] not in settings.exclude]
 
 
-def _case(cohort: str, row: Row, folder: Path, task: Task, must_exist: bool) -> Case:
+def _case(cohort: str, row: Row, folder: Path, task: Task, channels: ChannelFinder, must_exist: bool) -> Case:
     cells = row.cells
     require_utf8(cells["case"])  # a layout takes it from a file's name
     if not 0 < len(case_folder(cells["case"]).encode()) <= _MAX_ID_BYTES:
         raise UserError(f"`case` must hold an id of at most {_MAX_ID_BYTES} bytes.")
     if cells.get("confirm", "").casefold() not in _CONFIRMED:
         raise UserError(f"`confirm` still says {cells['confirm']!r}. Settle that, then empty the cell.")
-    files = {column: resolve_path(folder, cells[column]) for column in FILE_COLUMNS if cells.get(column)}
+    columns = dict.fromkeys((*FILE_COLUMNS, *task.own_regions))
+    files = {column: resolve_path(folder, row.path(column)) for column in columns if cells.get(column)}
     if "image" not in files:
         raise UserError("`image` is empty. Give a scan's file or DICOM folder.")
-    allowed = [{"mask"}, {"mask", "gland"}, {"pz", "cg"}, {"gland", "cg"}, {"gland", "pz", "cg"}]
-    if files.keys() - {"image"} not in ([*allowed, {"gland"}] if task == GLAND else allowed):
-        alone = "`gland`; " if task == GLAND else ""
-        raise UserError(f"for the {task.name} task, fill in one of: `mask`; {alone}`pz` and `cg`; `gland` and `cg`.")
-    for column, path in files.items():
+    _require_masks(files.keys() - {"image"}, cells, task)
+    channel_files = channels.of(row, files["image"])
+    for column, path in (files | {name: each.path for name, each in channel_files.items()}).items():
         if must_exist and not os.path.exists(path):
             raise UserError(f"its {column} {path} does not exist. Paths in a table are relative to the table.")
     fold = re.fullmatch(r"([0-9]{1,5})(?:[.,]0+)?", cells.get("fold", ""))
@@ -174,7 +198,19 @@ def _case(cohort: str, row: Row, folder: Path, task: Task, must_exist: bool) -> 
         raise UserError(f"`fold` is {cells['fold']!r}, where a whole number from 0 was expected.")
     patient = cells.get("patient") or cells["case"]
     ids = {column: cell for column, cell in cells.items() if cell and names_patient(column)}
-    return Case(cohort, cells["case"], patient, ids, files, cells.get("series") or None, int(fold[1]) if fold else None)
+    series = cells.get("series") or None
+    return Case(cohort, cells["case"], patient, ids, files, series, int(fold[1]) if fold else None, row, channel_files)
+
+
+def _require_masks(filled: set[str], columns: Collection[str], task: Task) -> None:
+    if task.own_regions:
+        if "mask" in columns and "mask" not in filled:
+            raise UserError("`mask` is empty. If the case has none of the regions, give a mask of zeros.")
+        return
+    allowed = [{"mask"}, {"mask", "gland"}, {"pz", "cg"}, {"gland", "cg"}, {"gland", "pz", "cg"}]
+    if filled not in ([*allowed, {"gland"}] if task == GLAND else allowed):
+        alone = "`gland`; " if task == GLAND else ""
+        raise UserError(f"for the {task.name} task, fill in one of: `mask`; {alone}`pz` and `cg`; `gland` and `cg`.")
 
 
 def _require_consistent(cases: list[Case], task: Task, labels: dict[str, list[int | str]]) -> None:

@@ -26,6 +26,11 @@ class Description:
         found = [number for number, name in self.channels.items() if is_t2(name) or len(self.channels) == 1]
         return found[0] if len(found) == 1 else None
 
+    @property
+    def numbers_by_name(self) -> dict[str, int]:
+        """The channels, named as a study names them."""
+        return {re.sub(r"\W+", "_", name.strip().lower()): number for number, name in self.channels.items()}
+
 
 def read_dataset_json(folder: Path) -> Description:
     path = folder / "dataset.json"

@@ -23,6 +23,8 @@ class Listing:
     """Of a 4D image. A layout is given the cohort's, and may choose a file by it instead."""
     other_labels: dict[str, int] = field(default_factory=dict)
     """Those that the data set names as a lesion, a planning volume or another organ."""
+    volumes: dict[str, int] = field(default_factory=dict)
+    """Of its 4D images, by the channel's name."""
 
 
 def promise12(folder: Path, channel: int | None) -> Listing:
@@ -53,7 +55,8 @@ def decathlon(folder: Path, channel: int | None) -> Listing:
     names = sorted({path.name for part in ("imagesTr", "labelsTr") for path in _volumes(folder / part)})
     cells = [{"case": stem(Path(name)), "image": f"imagesTr/{name}", "mask": f"labelsTr/{name}"} for name in names]
     channel = described.t2 if channel is None else channel
-    return Listing(_rows(folder, cells, "volumes in imagesTr"), described.labels, channel, described.other_labels)
+    rows = _rows(folder, cells, "volumes in imagesTr")
+    return Listing(rows, described.labels, channel, described.other_labels, described.numbers_by_name)
 
 
 def nnunet(folder: Path, channel: int | None) -> Listing:
@@ -67,7 +70,8 @@ def nnunet(folder: Path, channel: int | None) -> Listing:
         for path in _volumes(folder / part)
     }
     cells = [
-        {"case": case, "image": f"imagesTr/{case}_{channel:04}{ending}", "mask": f"labelsTr/{case}{ending}"}
+        {name: f"imagesTr/{case}_{number:04}{ending}" for name, number in described.numbers_by_name.items()}
+        | {"case": case, "image": f"imagesTr/{case}_{channel:04}{ending}", "mask": f"labelsTr/{case}{ending}"}
         for case, ending in sorted(endings.items())
     ]
     return Listing(_rows(folder, cells, "volumes in imagesTr"), described.labels, None, described.other_labels)
@@ -81,7 +85,8 @@ def prostate158(folder: Path, channel: int | None) -> Listing:
             if not (image := row.get("t2")):
                 raise UserError(f"{table} has a row with no `t2`. Use Prostate158's own table.")
             mask = row.get("t2_anatomy_reader1") or ""
-            cells.append({"case": Path(image).parent.name, "image": image, "mask": mask, "part": table.stem})
+            channels = {name: row.get(name) or "" for name in ("adc", "dwi")}
+            cells.append({"case": Path(image).parent.name, "image": image, "mask": mask, "part": table.stem} | channels)
     return Listing(_rows(folder, cells, "train.csv"), {"cg": [1], "pz": [2]})
 
 
@@ -101,10 +106,9 @@ def nci_isbi(folder: Path, channel: int | None) -> Listing:
 
 def phantom_rows(scanner: str, patients: int) -> list[Row]:
     image, mask = ("{}", "{}_zones.nrrd") if scanner == "a" else ("{}.mhd", "{}_zones.mhd")
+    cells = {"case": "{}", "image": image, "mask": mask, "adc": "{}_adc.nrrd", "reader2": "{}_reader2.nrrd"}
     cases = (f"{scanner}{number:02}" for number in range(patients))
-    return [
-        Row("the phantoms", {"case": case, "image": image.format(case), "mask": mask.format(case)}) for case in cases
-    ]
+    return [Row("the phantoms", {column: cell.format(case) for column, cell in cells.items()}) for case in cases]
 
 
 def _rows(folder: Path, cells: list[dict[str, str]], expected: str) -> list[Row]:

@@ -1,8 +1,10 @@
 """Every path that a study writes. They are text, so that rules can pass wildcards."""
 
+import os
 import re
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
 from prostaflow.engine.paths import WorkPaths
 from prostaflow.study.runs import RunId
@@ -13,6 +15,12 @@ NO_STUDY = "+doctor"
 STATISTICS_TABLES = ("intervals.csv", "comparisons.csv", "ranks.csv")
 REPORT_FIGURES = ("heat_map", "distributions", "volumes", "learning_curves")
 TABLES = ("cases.csv", "summary.csv", "summary.md", "summary.tex", "cases.tex")
+
+
+def resolve_path(folder: Path, typed: str) -> str:
+    """Relative to the working folder if within it, so that the folder can move with its data and results."""
+    path = os.path.join(folder, os.path.expanduser(typed.replace("\\", "/")))  # Windows writes backslashes
+    return path.removeprefix(os.getcwd() + os.sep)
 
 
 @cache
@@ -71,6 +79,12 @@ class ResultPaths(WorkPaths):
 
     def converted(self, cohort: str, case: str, name: str) -> str:
         return f"{self.cohort(cohort)}/{case_folder(case)}/{name}"
+
+    def channels(self, cohort: str) -> str:
+        return f"{self.root}/channels/{cohort}"
+
+    def channel(self, cohort: str, case: str, name: str) -> str:
+        return f"{self.channels(cohort)}/{case_folder(case)}/{name}.nii.gz"
 
     def fitted(self, preparation: str) -> str:
         return f"{self.root}/work/fitted/{preparation}.json"

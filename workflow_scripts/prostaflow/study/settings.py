@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -12,6 +12,7 @@ from prostaflow.study.validation import explain, suggest
 from prostaflow.study.yaml_text import read_yaml
 
 NAME_PATTERN = r"\w[\w.+-]*"
+_NO_REGIONS = ("case", "image", "mask", "patient", "fold", "series", "confirm", "ignore", "all")
 
 
 def _name(text: str) -> str:
@@ -42,7 +43,30 @@ Texts = Annotated[list[str], _one_or_more, AfterValidator(_distinct), Field(min_
 LabelValues = Annotated[list[Annotated[int | str, BeforeValidator(_label)]], _one_or_more, Field(min_length=1)]
 
 
-class _Keys(BaseModel):
+def _unambiguous(labels: dict[str, list[int | str]]) -> dict[str, list[int | str]]:
+    # The gland holds its zones, so it may repeat their labels.
+    for left_out in (("gland",), ("pz", "cg")):
+        values = [value for region, values in labels.items() if region not in left_out for value in values]
+        if len(set(values)) < len(values):
+            raise ValueError("it gives one number two meanings.")
+    return labels
+
+
+def _region(name: str) -> str:
+    if name in _NO_REGIONS:
+        raise ValueError(f"`{name}` means something else in a case table or in `labels`. Choose another name.")
+    return name
+
+
+# As a table's columns are.
+Lower = Annotated[Name, AfterValidator(str.lower)]
+Labels = Annotated[dict[Lower, LabelValues], AfterValidator(_unambiguous)]
+Regions = Annotated[list[Annotated[Lower, AfterValidator(_region)]], _one_or_more, AfterValidator(_distinct)]
+MaskGrid = Literal["same", "resample", "trust_array"]
+MaskGaps = Literal["refuse", "interpolate", "keep"]
+
+
+class Keys(BaseModel):
     model_config = ConfigDict(frozen=True, use_attribute_docstrings=True, coerce_numbers_to_str=True)
 
     @model_validator(mode="before")
@@ -54,7 +78,16 @@ class _Keys(BaseModel):
         return given
 
 
-class CohortSettings(_Keys):
+class ChannelSettings(Keys):
+    series: str | None = None
+    """Its DICOM series' number or description, unless a column `NAME_series` gives one."""
+    volume: Annotated[int, Field(ge=0)] | None = None
+    """Which volume of a 4D file it is, from 0."""
+    b_value: Annotated[float, Field(ge=0)] | None = None
+    """Which b-value of a DICOM series it is."""
+
+
+class CohortSettings(Keys):
     cases: str | None = None
     """A case table. Give this or `layout`."""
     layout: Literal["promise12", "i2cvb", "decathlon", "nnunet", "prostate158", "nci-isbi", "phantoms"] | None = None
@@ -78,15 +111,19 @@ class CohortSettings(_Keys):
     """Do not check that a SEG or RTSTRUCT refers to its scan, as an anonymiser has changed the UIDs of only one."""
     any_contrast: bool = False
     """Accept an `image` that its DICOM header or dataset.json calls another contrast than T2."""
-    labels: dict[Literal["gland", "pz", "cg", "ignore"], LabelValues] = {}
-    """What the numbers in the `mask` files mean; for a SEG, RTSTRUCT or .seg.nrrd, also its structures' names. Those
-    under `ignore` are background, and `ignore: others` stands for all the rest. The gland task assumes `{gland: 1}`."""
+    labels: Labels = {}
+    """Which numbers in the `mask` files are `gland`, `pz`, `cg` or one of the study's `regions`; for a SEG, RTSTRUCT or
+    .seg.nrrd, also which names. Those under `ignore` are background, and `ignore: others` stands for all the rest. The
+    gland task assumes `{gland: 1}`."""
     channel: Annotated[int, Field(ge=0)] | None = None
     """Which volume of a 4D image is the T2, from 0."""
-    mask_grid: Literal["same", "resample", "trust_array"] = "same"
+    channels: dict[Lower, ChannelSettings] = {}
+    """By a further channel's name: which part of its file or folder it is. With no column of that name, it is a part
+    of the `image`."""
+    mask_grid: MaskGrid = "same"
     """For a mask that is not on its image's grid. `same` refuses it. `resample` places it by position, with nearest
     neighbours. `trust_array` ignores every mask's header, and pairs voxels in their stored order."""
-    mask_gaps: Literal["refuse", "interpolate", "keep"] = "refuse"
+    mask_gaps: MaskGaps = "refuse"
     """For a mask with empty slices inside a region, as where only every second slice was drawn."""
     reverse_masks: bool = False
     """Reverse the order of every mask's slices, for a data set that stores them the wrong way round. If most of a
@@ -106,17 +143,12 @@ class CohortSettings(_Keys):
         for key in ("path", "scanner", "patients"):
             if (getattr(self, key) is None) == (key in needed):
                 raise ValueError(f"{source} {'needs' if key in needed else 'does not take'} `{key}`.")
-        # The gland holds its zones, so it may repeat their labels.
-        for apart in (("pz", "cg", "ignore"), ("gland", "ignore")):
-            values = [value for region, values in self.labels.items() if region in apart for value in values]
-            if len(set(values)) < len(values):
-                raise ValueError("`labels` gives one number two meanings.")
         return self
 
 
-class SetupSettings(_Keys):
-    train: Texts
-    """The cohorts to train on."""
+class SetupSettings(Keys):
+    train: Annotated[list[str], _one_or_more, AfterValidator(_distinct)] = []
+    """The cohorts to train on. Without any, the setup scores only the models that need no training."""
     test: Annotated[list[str], _one_or_more, AfterValidator(_distinct)] = []
     """The cohorts to score. One that is not trained on is tested whole, by every fold."""
     split: Literal["folds", "leave_one_out", "none"] = "folds"
@@ -128,6 +160,8 @@ class SetupSettings(_Keys):
     @model_validator(mode="after")
     def _check(self) -> Self:
         both = [cohort for cohort in self.train if cohort in self.test]
+        if not self.train and (self.holdout or self.split != "folds"):
+            raise ValueError("give `train`, as `holdout` and `split` divide the training cohorts.")
         if self.holdout and self.split != "folds":
             raise ValueError(f"`split: {self.split}` does not take `holdout`.")
         if self.split == "none" and both:
@@ -141,12 +175,14 @@ class SetupSettings(_Keys):
         return self
 
 
-class StudySettings(_Keys):
+class StudySettings(Keys):
     name: Name
     """Results go to `results/<name>`."""
-    task: Literal["gland", "zones", "cascade"]
+    task: Literal["gland", "zones", "cascade", "regions"]
     """`gland` finds the whole gland. `zones` splits a given gland into CG and PZ. `cascade` finds the gland and
-    then splits it."""
+    then splits it. `regions` finds any structures, with one network."""
+    regions: Annotated[Regions, Field(max_length=32)] = []
+    """For `task: regions`: the structures' names. Masks number them from 1, in this order."""
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
     """Decides the folds, the first weights and the batches."""
     folds: Annotated[int, Field(ge=2, le=10_000)] = 4
@@ -165,14 +201,19 @@ class StudySettings(_Keys):
     setups: Annotated[dict[Name, SetupSettings], Field(min_length=1)]
     """What to train and test on, by name."""
     models: Annotated[dict[Name, dict[str, object]], Field(min_length=1)]
-    """Each a `recipe`, and any of its settings that should differ. In a cascade they hold for both networks, unless
-    they stand under `gland_stage` or `zones_stage`."""
+    """Each a `recipe` and any of its settings that should differ, or else outside `predictions`. In a cascade they
+    hold for both networks, unless they stand under `gland_stage` or `zones_stage`."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         for section in ("cohorts", "setups", "models"):
             if clash := same_but_for_case(getattr(self, section)):
                 raise ValueError(f"{section}: {clash}, so they would share a folder on some systems. Rename one.")
+        if bool(self.regions) != (self.task == "regions"):
+            raise ValueError("regions: `task: regions` needs this list, such as [pz, cg], and no other task takes it.")
+        for name, cohort in self.cohorts.items():
+            if problem := unknown_label(cohort.labels, self.regions):
+                raise ValueError(f"cohorts.{name}.{problem}")
         for name, setup in self.setups.items():
             for side in ("train", "test"):
                 for cohort in getattr(setup, side):
@@ -181,6 +222,15 @@ class StudySettings(_Keys):
                             f"setups.{name}.{side}: no cohort is named `{cohort}`. {suggest(cohort, self.cohorts)}"
                         )
         return self
+
+
+def unknown_label(labels: Iterable[str], regions: Sequence[str]) -> str | None:
+    """With `regions`, a label of any other name is background. Without, it would be taken for part of the gland."""
+    known = ("gland", "pz", "cg", "ignore")
+    unknown = [name for name in labels if name not in known and not regions]
+    if not unknown:
+        return None
+    return f"labels.{unknown[0]}: this task has no such region. {suggest(unknown[0], known)} Or use `task: regions`."
 
 
 def same_but_for_case(names: Iterable[str]) -> str | None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from prostaflow.engine.files import digest_json
 from prostaflow.errors import UserError
-from prostaflow.imaging.tasks import TASKS
+from prostaflow.imaging.tasks import CASCADE
 from prostaflow.study.cohorts import Case, Cohort, natural_order
 from prostaflow.study.runs import split_name
 from prostaflow.study.settings import SetupSettings, StudySettings
@@ -40,6 +40,9 @@ def make_splits(study: StudySettings, cohorts: Mapping[str, Cohort], patient_of:
     for name, setup in study.setups.items():
         pool = [case for cohort in sorted(setup.train) for case in cohorts[cohort].cases]
         tested = [case for cohort in sorted(setup.test) for case in cohorts[cohort].cases]
+        if not setup.train:
+            splits.append(Split(name, 0, [], tested, {}))
+            continue
         if setup.holdout:
             patients = {patient_of[case] for case in _named_cases(name, setup, pool)}
             held_out = [{case for case in pool if patient_of[case] in patients}]
@@ -61,7 +64,7 @@ def make_splits(study: StudySettings, cohorts: Mapping[str, Cohort], patient_of:
 
 def _only_helps(study: StudySettings, cohort: Cohort) -> bool:
     """A cohort with no zones trains only a cascade's first network."""
-    return bool(TASKS[study.task].zones) and not cohort.task.zones
+    return study.task == CASCADE.name and not cohort.task.zones
 
 
 def pretraining_cases(model: str, cohort: Cohort, splits: list[Split], patient_of: Mapping[Case, int]) -> list[Case]:

@@ -1,12 +1,13 @@
 """A study: its cohorts, methods and splits, and the files that its steps pass on."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from prostaflow.engine.files import digest_json
+from prostaflow.engine.typed import to_json
 from prostaflow.errors import UserError
-from prostaflow.imaging.tasks import GLAND, Task
+from prostaflow.imaging.tasks import GLAND, T2, Task
 from prostaflow.study.cohorts import Case, Cohort
 from prostaflow.study.method import Method
 from prostaflow.study.paths import ResultPaths
@@ -44,9 +45,19 @@ class StudyData:
         return self.converted(case, "image.nii.gz")
 
     def mask(self, case: Case, task: Task | None = None) -> str:
-        """The reference: all of it, or only the gland for a task that has no zones."""
-        is_gland_apart = task and not task.zones and self.cohorts[case.cohort].task.zones
+        """The reference: all of it, or only the gland for that task."""
+        is_gland_apart = task == GLAND and self.cohorts[case.cohort].task.zones
         return self.converted(case, "gland.nii.gz" if is_gland_apart else "mask.nii.gz")
+
+    def scored_task(self, cohort: str) -> Task:
+        """A cohort with no zones is scored on the gland alone."""
+        own = self.cohorts[cohort].task
+        return self.task if own.zones else own
+
+    def channels(self, case: Case, names: Sequence[str]) -> list[str]:
+        """None at all for the T2 alone."""
+        paths = [self.image(case) if name == T2 else self.paths.channel(case.cohort, case.id, name) for name in names]
+        return [] if tuple(names) == (T2,) else paths
 
     def given_gland(self, case: Case, task: Task) -> str | None:
         return self.mask(case, GLAND) if task.is_given_gland else None
@@ -60,7 +71,28 @@ class Study(StudyData):
 
     @cached_property
     def runs(self) -> dict[RunId, Split]:
-        return {RunId(name, split.setup, split.fold): split for name in self.methods for split in self.splits}
+        return {
+            RunId(name, split.setup, split.fold): split
+            for name, method in self.methods.items()
+            for split in self.splits
+            if (split.train if method.trains else split.test)
+        }
+
+    def seed_of(self, run: RunId) -> list[int]:
+        return [self.settings.seed, self.split_of(run).fold]
+
+    def runs_of(self, model: str) -> dict[RunId, Split]:
+        return {run: split for run, split in self.runs.items() if run.model == model}
+
+    @cached_property
+    def other_files(self) -> list[str]:
+        """The user's files that the study reads, beside each case's scan and masks."""
+        channels = [each.path for case in self.cases for each in case.channels.values()]
+        return channels + [path for name, method in self.methods.items() for path in method.files(self, name)]
+
+    @property
+    def caveats(self) -> list[str]:
+        return [text for name, method in self.methods.items() if (text := method.caveat(self, name))]
 
     def split_of(self, run: RunId) -> Split:
         return self.runs[run.whole]
@@ -82,7 +114,8 @@ class Study(StudyData):
             name: [(case.id, case.patient, case.fold, case.series, case.files) for case in cohort.cases]
             for name, cohort in self.cohorts.items()
         }
-        return digest_json([settings, cases])
+        parts = [to_json(each.part) for case in self.cases for each in case.channels.values()]
+        return digest_json([settings, cases, *self.other_files, *parts])
 
     @property
     def is_synthetic(self) -> bool:
@@ -103,7 +136,14 @@ def split_study(data: StudyData) -> Study:
         name: pretraining_cases(name, data.cohorts[cohort], splits, data.patient_of)
         for name, cohort in pretraining_cohorts(data.methods).items()
     }
-    return Study(**vars(data), splits=splits, pretraining=pretraining)
+    study = Study(**vars(data), splits=splits, pretraining=pretraining)
+    for name in data.settings.setups.keys() - {run.setup for run in study.runs}:
+        if not data.settings.setups[name].train:
+            raise UserError(f"setups.{name}.train: every model needs training, so give the cohorts to train on.")
+    for name, method in data.methods.items():
+        if (method.trains or method.is_outside) and not study.runs_of(name):
+            raise UserError(f"models.{name}: it needs a setup that has `{'train' if method.trains else 'test'}`.")
+    return study
 
 
 def pretraining_cohorts(methods: Mapping[str, Method]) -> dict[str, str]:

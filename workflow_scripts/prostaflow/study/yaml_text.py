@@ -1,5 +1,6 @@
 """Reading a study file's YAML without YAML's guesses."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,11 @@ from prostaflow.errors import UserError
 
 _MAX_BYTES, _MAX_VALUES, _MAX_DEPTH = 2**20, 100_000, 20
 _MERGE = "tag:yaml.org,2002:merge"
+_TYPES = {
+    "bool": "[Tt]rue|[Ff]alse",
+    "int": "[-+]?(0|[1-9][0-9]*)",
+    "float": r"[-+]?(?!0[0-9])([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?",
+}
 
 
 class _TextLoader(yaml.SafeLoader):
@@ -52,12 +58,23 @@ class _TextLoader(yaml.SafeLoader):
     def compose_mapping_node(self, anchor: Any) -> Any:
         node = super().compose_mapping_node(anchor)
         seen = set()
-        for key, _ in node.value:
+        for key, value in node.value:
             if isinstance(key, yaml.ScalarNode) and key.tag != _MERGE:
                 if key.value in seen:
                     raise UserError(f"line {key.start_mark.line + 1}: `{key.value}` is given twice. Keep one.")
                 seen.add(key.value)
+                if key.value == "options" and self._depth > 2:
+                    _give_types(value)
         return node
+
+
+def _give_types(node: yaml.Node) -> None:
+    """No setting says what a model's `options` are, so there unquoted numbers, true and false are what they look."""
+    if not isinstance(node, yaml.ScalarNode):
+        for each in node.value:
+            _give_types(each[1] if isinstance(node, yaml.MappingNode) else each)
+    elif not node.style and (kind := next((kind for kind in _TYPES if re.fullmatch(_TYPES[kind], node.value)), None)):
+        node.tag = f"tag:yaml.org,2002:{kind}"
 
 
 def read_yaml(path: Path) -> dict[str, Any]:

@@ -1,6 +1,6 @@
-"""An environment of its own for TensorFlow or JAX on a GPU.
+"""An environment of its own for TensorFlow or JAX on a GPU, or for nnU-Net.
 
-Their CUDA 12 libraries and PyTorch's CUDA 13 ones have the same file names, so one environment cannot hold both.
+The first two's CUDA 12 libraries and PyTorch's CUDA 13 ones have the same file names, so no environment can hold both.
 """
 
 import os
@@ -15,6 +15,12 @@ from prostaflow.errors import UserError
 
 _WITH_CUDA = {"tensorflow": "and-cuda", "jax": "cuda12"}
 _SHARED = ("numpy", "safetensors", "keras")
+# Its trainer is driven from within, so it is held to the release that the tests ran on.
+_NNUNET, _NNUNET_RELEASE, _SHARED_WITH_NNUNET = (
+    "nnunetv2",
+    "2.8.1",
+    ("numpy", "safetensors", "torch", "scipy", "scikit-image"),
+)
 _HOME = Path(sys.prefix, "prostaflow-frameworks")
 _PACKAGE = Path(__file__).parents[2]
 _READY = "ready"
@@ -22,8 +28,11 @@ _READY = "ready"
 
 def install(backend: str) -> Path:
     """With this environment's versions, so that both give a training the same key."""
-    if backend not in _WITH_CUDA:
-        raise UserError(f"give `tensorflow` or `jax`, not {backend!r}. PyTorch is installed with its CUDA libraries.")
+    backend = _NNUNET if backend == "nnunet" else backend
+    if backend not in (*_WITH_CUDA, _NNUNET):
+        raise UserError(
+            f"give `tensorflow`, `jax` or `nnunet`, not {backend!r}. PyTorch comes with its CUDA libraries."
+        )
     folder = _folder(backend)
     if (folder / _READY).exists():
         return folder
@@ -41,9 +50,13 @@ def install(backend: str) -> Path:
     return folder
 
 
+def has_environment(backend: str) -> bool:
+    return backend in (*_WITH_CUDA, _NNUNET) and _HOME.exists() and (_folder(backend) / _READY).exists()
+
+
 def move_into_environment(backend: str) -> None:
     """Start this process's command again in the backend's own environment, if it has one."""
-    if backend in _WITH_CUDA and _HOME.exists() and (_folder(backend) / _READY).exists():
+    if has_environment(backend):
         python = str(_folder(backend) / "bin/python")
         os.execve(python, [python, *sys.orig_argv[1:]], os.environ | {"PYTHONPATH": str(_folder(backend) / "package")})
 
@@ -54,6 +67,8 @@ def _folder(backend: str) -> Path:
 
 
 def _requirements(backend: str) -> list[str]:
+    if backend == _NNUNET:
+        return [f"{_NNUNET}=={_NNUNET_RELEASE}", *(name + _pin(name) for name in _SHARED_WITH_NNUNET)]
     return [f"{backend}[{_WITH_CUDA[backend]}]{_pin(backend)}", *(name + _pin(name) for name in _SHARED)]
 
 

@@ -17,8 +17,9 @@ _VOLUME_TAGS = (
 _GREY_SCALES = ("MONOCHROME1", "MONOCHROME2")
 
 
-def stack_series(series: Series) -> Volume:
-    frames = ordered_frames(series)
+def stack_series(series: Series, chosen: list[Frame] | None = None) -> Volume:
+    """Of all its frames, or of those `chosen`."""
+    frames = _in_order(chosen or series.frames())
     positions_mm = np.array([frame.position_mm for frame in frames])
     slice_mm = _even_step_mm(positions_mm, frames[0].normal)
     affine = affine_from(np.column_stack([slice_mm, *frames[0].steps_mm]), positions_mm[0])
@@ -30,7 +31,10 @@ def stack_series(series: Series) -> Volume:
 
 def ordered_frames(series: Series) -> list[Frame]:
     """One for each slice of the volume."""
-    frames = [frame for file in series.files for frame in file.frames()]
+    return _in_order(series.frames())
+
+
+def _in_order(frames: list[Frame]) -> list[Frame]:
     _require_plain(frames)
     require_one_volume((frames[0].tag("Columns"), frames[0].tag("Rows"), len(frames)))
     normal = frames[0].normal

@@ -25,6 +25,9 @@ class Series:
         value = self.files[0].dataset.get(keyword)
         return "" if value is None else str(value).strip()
 
+    def frames(self) -> list[Frame]:
+        return [frame for file in self.files for frame in file.frames()]
+
     def values(self, keyword: str) -> set[str]:
         return {str(file.dataset.get(keyword) or "").strip() for file in self.files} - {""}
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from importlib import import_module
-from types import ModuleType
 from typing import SupportsFloat
 
 import keras
@@ -12,8 +11,9 @@ from keras import ops
 from prostaflow.learning.devices import Device
 from prostaflow.learning.engine import ArrayOps, Tensor
 from prostaflow.learning.keras.optimiser import TorchLikeOptimiser
-from prostaflow.learning.loss import activated, segmentation_loss
-from prostaflow.learning.settings import Network, Training
+from prostaflow.learning.loss import activated, loss_function
+from prostaflow.learning.models import Blueprint
+from prostaflow.learning.settings import Training
 
 _IS_TENSORFLOW = keras.backend.backend() == "tensorflow"
 # TensorFlow does int32 arithmetic on the host, even on a GPU. JAX has no int64.
@@ -36,22 +36,25 @@ _OPS = ArrayOps(
 
 
 class KerasEngine:
-    def __init__(self, architecture: ModuleType, network: Network, device: Device, channels: int, seed: int) -> None:
-        self.ops, self.device, self._network = _OPS, device, network
+    def __init__(self, blueprint: Blueprint, device: Device, channels: int, seed: int) -> None:
+        self.ops, self.device, self._blueprint, network = _OPS, device, blueprint, blueprint.network
         # A user's keras.json must not change a result.
         keras.config.set_image_data_format("channels_last")
         keras.config.set_floatx("float32")
         keras.config.set_dtype_policy("mixed_bfloat16" if self.device.precision == "bfloat16" else "float32")
         keras.utils.set_random_seed(seed)
-        self._model = architecture.build(network, channels)
+        self._model = blueprint.load_architecture().build(network, channels)
+        if not self._model.built:  # a subclass or a Sequential makes its weights at its first call
+            self._model(ops.zeros((1, 2**network.depth, 2**network.depth, channels)))
         # JAX always compiles. On TensorFlow, XLA halves the speed of a CPU.
         self._compiled = network.backend == "jax"
         self._model.jit_compile = self._compiled
 
     def start_training(self, training: Training) -> None:
+        loss = loss_function(_OPS, self._blueprint, training, axes=(0, 1, 2, 3))
         self._model.compile(
             optimizer=TorchLikeOptimiser(training),
-            loss=lambda target, logits: segmentation_loss(_OPS, logits, target, self._network, training),
+            loss=lambda target, logits: loss(logits, target),
             jit_compile=self._compiled,
         )
         self._model.optimizer.build(self._model.trainable_variables)
@@ -78,8 +81,8 @@ class KerasEngine:
         return loss
 
     def predict(self, inputs: np.ndarray) -> np.ndarray:
-        logits = self._model.predict_on_batch(inputs)[..., 0]
-        return np.asarray(ops.convert_to_numpy(activated(_OPS, logits, self._network)))
+        logits = self._model.predict_on_batch(inputs).astype(np.float32)
+        return np.asarray(ops.convert_to_numpy(activated(_OPS, logits, self._blueprint.network)))
 
     def weights(self) -> dict[str, np.ndarray]:
         return dict(zip(self._weight_names(), self._model.get_weights(), strict=True))

@@ -52,7 +52,7 @@ class CompactUNet(nn.Module):
         self.up = nn.ModuleList(
             nn.Sequential(convolution(width, width), across(level)) for level, width in enumerate(widths[:-1])
         )
-        self.head = nn.Conv2d(widths[0], 4, 3, padding=1)
+        self.head = nn.Conv2d(widths[0], 4 * network.outputs, 3, padding=1)
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
         skips = []

@@ -36,5 +36,5 @@ def convolution(features: Tensor, width: int, batch_norm: bool = True) -> Tensor
     return layers.ReLU()(features)
 
 
-def head(features: Tensor) -> Tensor:
-    return layers.Identity(dtype="float32")(layers.Conv2D(1, 1)(features))
+def head(features: Tensor, outputs: int) -> Tensor:
+    return layers.Identity(dtype="float32")(layers.Conv2D(outputs, 1)(features))

@@ -40,7 +40,7 @@ class Generator(nn.Module):
             _doubling(joined[level], widths[level - 1], dropout=level > last - _DROPOUT_LEVELS)
             for level in range(last, 0, -1)
         )
-        self.head = nn.ConvTranspose2d(joined[0], 1, 4, 2, 1)
+        self.head = nn.ConvTranspose2d(joined[0], network.outputs, 4, 2, 1)
         self.apply(_initialise)
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
@@ -58,6 +58,6 @@ build = Generator
 
 
 def build_discriminator(network: Network, channels: int) -> nn.Module:
-    widths = [channels + 1, *level_widths(network.width, network.discriminator_depth)]
+    widths = [channels + network.outputs, *level_widths(network.width, network.discriminator_depth)]
     levels = (_halving(finer, width, normalise=level > 0) for level, (finer, width) in enumerate(pairwise(widths)))
     return nn.Sequential(*levels, nn.Conv2d(widths[-1], 1, 3, padding=1)).apply(_initialise)

@@ -30,7 +30,7 @@ class SegNet(nn.Module):
             repeated = [width] * (2 if level < 2 else 3)
             self.encoders.append(_stack([finer, *repeated]))
             self.decoders.append(_stack([*repeated, finer] if level else repeated))
-        self.head = nn.Conv2d(network.width, 1, 3, padding=1)
+        self.head = nn.Conv2d(network.width, network.outputs, 3, padding=1)
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
         all_indices = []

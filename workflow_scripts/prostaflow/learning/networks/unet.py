@@ -21,4 +21,4 @@ def build(network: Network, channels: int) -> keras.Model:
     for skip in reversed(skips):
         enlarged = layers.Conv2DTranspose(skip.shape[-1], 2, strides=2)(features)
         features = two_convolutions(layers.Concatenate()([skip, enlarged]), skip.shape[-1])
-    return keras.Model(inputs, head(features))
+    return keras.Model(inputs, head(features, network.outputs))

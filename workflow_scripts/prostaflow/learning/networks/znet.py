@@ -36,4 +36,4 @@ def build(network: Network, channels: int) -> keras.Model:
         skips.append(skip)
     for skip in reversed(skips):
         features = _decoder_block(features, skip)
-    return keras.Model(inputs, head(features))
+    return keras.Model(inputs, head(features, network.outputs))

@@ -3,25 +3,29 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
-from types import ModuleType
 
 import numpy as np
 import torch
 
 from prostaflow.learning.devices import Device
 from prostaflow.learning.engine import ArrayOps
-from prostaflow.learning.loss import activated, segmentation_loss
-from prostaflow.learning.settings import Network, Training
+from prostaflow.learning.loss import activated, loss_function
+from prostaflow.learning.models import Blueprint
+from prostaflow.learning.settings import Training
 from prostaflow.learning.torch.adversary import Adversary
 from prostaflow.learning.torch.muon import Muon
 from prostaflow.learning.torch.state import restore_training_state, to_arrays, training_state
 
 _MOST_PINNED_BYTES = 2**27
+_CHANNELS_FIRST = (0, 3, 1, 2)
 
 
 class TorchEngine:
-    def __init__(self, architecture: ModuleType, network: Network, device: Device, channels: int, seed: int) -> None:
-        self._architecture, self._network, self.device, self._channels = architecture, network, device, channels
+    def __init__(self, blueprint: Blueprint, device: Device, channels: int, seed: int) -> None:
+        self._blueprint, self._network, self.device, self._channels = blueprint, blueprint.network, device, channels
+        self._architecture = blueprint.load_architecture()
+        if blueprint.own_code and device.is_gpu:  # it may use layers that have no deterministic kernel
+            torch.use_deterministic_algorithms(True, warn_only=True)
         self._where = "cuda" if device.is_gpu else "cpu"
         self.ops = ArrayOps(
             from_numpy=_to_gpu if device.is_gpu else torch.from_numpy,
@@ -42,8 +46,9 @@ class TorchEngine:
         self._model = self._build("build")
 
     def start_training(self, training: Training) -> None:
-        self._training = training
-        self._optimiser = make_optimiser(self._model.parameters(), training, self.device.precision)
+        self._training, self._loss = training, loss_function(self.ops, self._blueprint, training, _CHANNELS_FIRST)
+        trainable = (parameter for parameter in self._model.parameters() if parameter.requires_grad)
+        self._optimiser = make_optimiser(trainable, training, self.device.precision)
         self._learners, self._adversary = [(self._model, self._optimiser)], None
         if hasattr(self._architecture, "build_discriminator"):
             discriminator = self._build("build_discriminator")
@@ -58,11 +63,11 @@ class TorchEngine:
         self._optimiser.param_groups[0]["lr"] = learning_rate
         self._optimiser.zero_grad()
         logits = self._run(self._model, inputs)
-        loss: torch.Tensor = segmentation_loss(self.ops, logits, target, self._network, self._training)
+        loss: torch.Tensor = self._loss(logits, target)
         total = loss
         if self._adversary:
             predicted = activated(self.ops, logits, self._network)
-            total = self._training.dice_weight * loss + self._adversary.step(inputs, predicted, target[..., :1])
+            total = self._training.dice_weight * loss + self._adversary.step(inputs, predicted, target[..., :-1])
         total.backward(inputs=self._optimiser.param_groups[0]["params"])
         self._optimiser.step()
         return loss.detach()
@@ -70,7 +75,7 @@ class TorchEngine:
     def predict(self, inputs: np.ndarray) -> np.ndarray:
         with torch.no_grad():
             logits = self._run(self._model.eval(), self.ops.from_numpy(inputs))
-        return np.asarray(activated(self.ops, logits[..., 0], self._network).cpu().numpy())
+        return np.asarray(activated(self.ops, logits, self._network).cpu().numpy())
 
     def weights(self) -> dict[str, np.ndarray]:
         return to_arrays(self._model.state_dict())
@@ -86,12 +91,15 @@ class TorchEngine:
 
     def _build(self, builder: str) -> torch.nn.Module:
         built = getattr(self._architecture, builder)(self._network, self._channels)
-        placed: torch.nn.Module = built.to(self._where, memory_format=torch.channels_last)
+        # A user's network may `view` its features, which needs the usual layout.
+        layout = torch.preserve_format if self._blueprint.has_own_architecture else torch.channels_last
+        placed: torch.nn.Module = built.to(self._where, memory_format=layout)
         return placed
 
     def _run(self, module: torch.nn.Module, inputs: torch.Tensor) -> torch.Tensor:
+        inputs = inputs.contiguous().permute(_CHANNELS_FIRST)
         with torch.autocast(self._where, torch.bfloat16, enabled=self.device.precision == "bfloat16"):
-            outputs: torch.Tensor = module(inputs.contiguous().permute(0, 3, 1, 2))
+            outputs: torch.Tensor = module(inputs.contiguous() if self._blueprint.has_own_architecture else inputs)
         return outputs.permute(0, 2, 3, 1).float()
 
 

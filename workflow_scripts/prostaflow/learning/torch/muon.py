@@ -25,17 +25,17 @@ class Muon(torch.optim.AdamW):
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
-        if self._inner:
-            self._update_inner(self.param_groups[0])
+        if used := [weight for weight in self._inner if weight.grad is not None]:
+            self._update_inner(used, self.param_groups[0])
         return super().step(closure)
 
-    def _update_inner(self, group: dict[str, Any]) -> None:
-        momentum, gradients = group["betas"][0], [weight.grad for weight in self._inner if weight.grad is not None]
-        for weight in self._inner:
+    def _update_inner(self, inner: list[torch.Tensor], group: dict[str, Any]) -> None:
+        momentum, gradients = group["betas"][0], [weight.grad for weight in inner if weight.grad is not None]
+        for weight in inner:
             if "average" not in self.state[weight]:
                 self.state[weight]["average"] = torch.zeros_like(weight)
             weight.grad = None  # so that AdamW passes over it
-        averages = [self.state[weight]["average"] for weight in self._inner]
+        averages = [self.state[weight]["average"] for weight in inner]
         torch._foreach_lerp_(averages, gradients, 1 - momentum)
         ahead = [each.permute(0, 2, 3, 1) for each in torch._foreach_lerp(gradients, averages, momentum)]
         matrices = [each.reshape(len(each), -1) for each in ahead]
@@ -44,8 +44,8 @@ class Muon(torch.optim.AdamW):
             updates = [orthogonalised(matrix.to(self._precision)) for matrix in matrices]
         else:
             updates = orthogonalised_together(matrices, self._precision)
-        torch._foreach_mul_(self._inner, 1 - group["lr"] * group["weight_decay"])
-        for weight, update, like in zip(self._inner, updates, ahead, strict=True):
+        torch._foreach_mul_(inner, 1 - group["lr"] * group["weight_decay"])
+        for weight, update, like in zip(inner, updates, ahead, strict=True):
             size = group["lr"] * _LIKE_ADAMW * max(update.shape) ** 0.5
             weight.sub_(update.view(like.shape).permute(0, 3, 1, 2), alpha=size)
 

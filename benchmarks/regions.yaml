@@ -1,0 +1,14 @@
+# PZ and CG with no mask given, by one network. cascade-alone.yaml has the same folds and training cases.
+name: regions
+task: regions
+regions: [pz, cg]
+folds: 4
+cohorts:
+  radboud:
+    cases: ../../shared/data/radboud-zones/cases.csv
+    labels: {pz: 1, cg: 2}
+    cite: "NCI-ISBI 2013: Bloch et al., 2015; Medical Segmentation Decathlon: Simpson et al., arXiv:1902.09063"
+setups:
+  cv: {train: [radboud], test: [radboud]}
+models:
+  compact: {recipe: compact}

@@ -1,0 +1,13 @@
+# Written by `make envs` from constraints.txt.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - numpy==2.4.6
+      - safetensors==0.8.0
+      - torch==2.13.0
+      - scipy==1.17.1
+      - scikit-image==0.26.0
+      - nnunetv2==2.8.1

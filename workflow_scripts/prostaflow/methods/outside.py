@@ -1,0 +1,143 @@
+"""Masks that others made: a vendor's tool, another pipeline, or a second reader."""
+
+import os
+import re
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import Field, ValidationError
+
+from prostaflow.engine.tickets import Job
+from prostaflow.errors import UserError
+from prostaflow.imaging.labels import IGNORE
+from prostaflow.imaging.tasks import Task
+from prostaflow.steps import outside
+from prostaflow.study.case_table import column_name
+from prostaflow.study.cohorts import Case
+from prostaflow.study.method import Method
+from prostaflow.study.paths import resolve_path
+from prostaflow.study.runs import RunId
+from prostaflow.study.settings import Keys, Labels, MaskGaps, MaskGrid, unknown_label
+from prostaflow.study.study import Study
+from prostaflow.study.validation import explain, suggest
+
+_PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
+_MAX_LISTED = 10
+
+
+class OutsideSettings(Keys):
+    predictions: Annotated[str, Field(min_length=1)]
+    """The path of each mask, with `{case}`, `{cohort}`, `{setup}`, `{fold}` and the case table's columns filled in. It
+    is relative to the study file, but a lone column is relative to its table."""
+    labels: Labels = Field(default_factory=dict)
+    """As a cohort's. The gland task assumes `{gland: 1}`."""
+    mask_grid: MaskGrid | None = None
+    """In place of the cohort's."""
+    mask_gaps: MaskGaps | None = None
+    """In place of the cohort's. A model's mask may really have gaps, so they are refused only in DICOM masks."""
+    reverse_masks: bool | None = None
+    """It must be given where a cohort reverses its own masks."""
+
+
+class OutsidePredictions(Method):
+    is_outside = True
+
+    def __init__(self, settings: OutsideSettings, folder: Path) -> None:
+        self._settings, self._folder, self.recipe_name = settings, folder, "predictions"
+        is_declared = bool(settings.labels.keys() - {IGNORE})
+        self._labels: Labels = settings.labels if is_declared else {"gland": [1], **settings.labels}
+
+    @classmethod
+    def resolve(cls, name: str, given: Mapping[str, object], task: Task, folder: Path) -> Self | None:
+        if "predictions" not in given:
+            return None
+        if "recipe" in given or isinstance(given["predictions"], dict):
+            raise UserError(f'models.{name}: give either `recipe`, or `predictions` in quotes, as in "{{reader2}}".')
+        try:
+            method = cls(OutsideSettings.model_validate(given), folder)
+        except ValidationError as error:
+            raise explain(error, ("models", name)) from error
+        if problem := unknown_label(method._labels, task.own_regions) or _lacking(method._labels, task):
+            raise UserError(f"models.{name}.{problem}")
+        return method
+
+    def jobs(self, study: Study, run: RunId, planned: Collection[str]) -> Iterator[Job]:
+        units = []
+        for case in study.split_of(run).test:
+            inputs = outside.Inputs(self._path(study, run, case), case.files["image"], study.image(case))
+            outputs = {"prediction.nii.gz": study.paths.prediction(run, case.cohort, case.id)}
+            settings = self._step_settings(study, run.model, case)
+            units.append(outside.STEP.unit(inputs, settings, outputs, f"{run.model}'s mask of {case}"))
+        yield Job(run.job("postprocess"), ["split"], units)
+
+    def files(self, study: Study, name: str) -> list[str]:
+        first_with: dict[str, Case] = {}
+        problems = {}
+        for run, split in study.runs_of(name).items():
+            for case in split.test:
+                path = self._path(study, run, case)
+                other = first_with.setdefault(path, case)
+                if not path:
+                    problems[case] = f"{case} has an empty cell for {self._settings.predictions}"
+                elif not os.path.exists(path) and not path.startswith(f"{study.paths.phantoms(case.cohort)}/"):
+                    problems[case] = f"{case} has no {path}"
+                elif other.files["image"] != case.files["image"] or other.series != case.series:
+                    problems[case] = f"{case} would have {path}, which is that of {other}"
+        if problems:
+            listed = "".join(f"\n  {problem}" for problem in list(problems.values())[:_MAX_LISTED])
+            raise UserError(
+                f"models.{name}.predictions: {len(problems)} tested cases have no mask of their own. Give each one, "
+                f"empty if nothing was found, or list it under its cohort's `exclude`.{listed}"
+            )
+        return list(first_with)
+
+    def describe(self, name: str) -> str:
+        return f"The masks of {name} were made outside the study, and were scored as they were given."
+
+    def caveat(self, study: Study, name: str) -> str:
+        return f"{name}'s masks came from outside: prostaflow cannot vouch for what it was trained on or shown."
+
+    def _path(self, study: Study, run: RunId, case: Case) -> str:
+        """Empty if a cell is."""
+        template, own = self._settings.predictions, {"case": case.id, "cohort": case.cohort}
+        own |= {"setup": run.setup, "fold": str(run.fold)}
+        names = list(map(column_name, _PLACEHOLDER.findall(template)))
+        for name in names:
+            if name not in own and name not in case.row.cells:
+                raise UserError(
+                    f"models.{run.model}.predictions: cohort {case.cohort} has no column `{name}`. "
+                    + suggest(name, {*own, *case.row.cells})
+                )
+        values = {name: own.get(name) or case.row.path(name) for name in names}
+        if not all(values.values()):
+            return ""
+        is_lone_column = _PLACEHOLDER.fullmatch(template) and names[0] not in own
+        filled = _PLACEHOLDER.sub(lambda match: values[column_name(match[1])], template)
+        return resolve_path(study.cohorts[case.cohort].folder if is_lone_column else self._folder, filled)
+
+    def _step_settings(self, study: Study, name: str, case: Case) -> outside.Settings:
+        own, cohorts = self._settings, study.cohorts[case.cohort].settings
+        if cohorts.reverse_masks and own.reverse_masks is None:
+            raise UserError(
+                f"models.{name}: cohort {case.cohort} reverses its masks. Give this model `reverse_masks` too: true if "
+                "its masks are stored as the references are, and else false."
+            )
+        return outside.Settings(
+            task=study.scored_task(case.cohort),
+            labels=self._labels,
+            series=case.series,
+            mask_grid=own.mask_grid or cohorts.mask_grid,
+            mask_gaps=own.mask_gaps or ("interpolate" if cohorts.mask_gaps == "interpolate" else "keep"),
+            dicom_gaps=own.mask_gaps or cohorts.mask_gaps,
+            reverse_masks=bool(own.reverse_masks),
+            ignore_dicom_references=cohorts.ignore_dicom_references,
+        )
+
+
+def _lacking(labels: Collection[str], task: Task) -> str | None:
+    needed = task.own_regions or [zone.name for zone in task.zones if zone.name == "cg" or "gland" not in labels]
+    if missing := [region for region in needed if region not in labels]:
+        example = ", ".join(f"{region.name}: {region.label}" for region in task.segments)
+        return f"labels: say which of its numbers or names is `{missing[0]}`, as in {{{example}}}."
+    return None
