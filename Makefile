@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadgroup
 INSTALLED := .venv/.installed
 PEERS := .venv-peers/.installed
 AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
@@ -7,13 +8,14 @@ AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
 need = for each in $(1); do command -v $$each >/dev/null || test -e $$each || { $(AS_ROOT) apt-get update && \
 	$(AS_ROOT) env DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends $(2); exit; }; done
 
-.PHONY: demo bench test lint test-faults test-slurm test-environments test-shared test-studies test-report test-wheel format envs docs install
+.PHONY: demo bench test lint test-faults test-slurm test-environments test-shared test-studies test-methods test-report test-wheel format envs docs install
 
 demo: $(INSTALLED)
 	$(BIN)/prostaflow run config.yaml --quiet rules progress
 
 test: lint
-	$(BIN)/pytest
+	$(BIN)/python -m compileall -q workflow_scripts
+	$(PYTEST)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -37,14 +39,18 @@ test-environments: $(INSTALLED)
 
 # The tests on real scans, which lie outside the project.
 test-shared: $(INSTALLED)
-	if test -d ../shared/data; then $(BIN)/pytest -m shared tests tests/slow/test_benchmarks.py; else echo "Not run: ../shared/data is absent."; fi
+	if test -d ../shared/data; then $(PYTEST) -m shared tests tests/slow/test_benchmarks.py; else echo "Not run: ../shared/data is absent."; fi
 
 test-studies: $(INSTALLED)
-	$(BIN)/pytest tests/slow/test_papers.py
+	$(PYTEST) tests/slow/test_papers.py tests/slow/test_upgrade.py
+
+# It installs nnU-Net in an environment of its own.
+test-methods: $(INSTALLED)
+	$(PYTEST) tests/slow/test_own_methods.py tests/slow/test_nnunet.py
 
 test-report: $(INSTALLED)
 	$(call need,chromium pdflatex pdftotext /usr/share/texmf/tex/latex/lm,chromium texlive-latex-base lmodern poppler-utils)
-	$(BIN)/pytest tests/slow/test_report.py
+	$(PYTEST) tests/slow/test_report.py tests/slow/test_evidence.py
 
 test-wheel: $(INSTALLED)
 	$(BIN)/pytest tests/slow/test_wheel.py

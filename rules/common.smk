@@ -1,12 +1,20 @@
 from prostaflow.engine.plan import PLAN_VARIABLE
 from prostaflow.pipeline.snakefile import StudyWorkflow
-from prostaflow.study.paths import REPORT_FIGURES, STATISTICS_TABLES, TABLES
 from prostaflow.study.runs import RunId
 
 study = StudyWorkflow(workflow)
 plan, paths, resources_of = study.plan, study.paths, study.resources_of
 STEP, LOOK_UP = study.run_command, study.look_up_command
 RUN = RunId("{model}", "{setup}", "{fold}")
+
+
+def for_snakemakes_report(path):
+    """One of the report's files, with its caption if Snakemake's own report can show it."""
+    stem, _, suffix = path.rpartition("/")[2].partition(".")
+    shown = {"html": ("page", "Report"), "png": (stem, "Figures"), "csv": ("statistics", "Tables")}
+    if suffix not in shown:
+        return path
+    return report(path, f"captions/{shown[suffix][0]}.rst", category=shown[suffix][1])
 
 
 envvars:

@@ -7,11 +7,7 @@ rule report:
         ticket=plan.ticket("report"),
         needs=plan.needs("report"),
     output:
-        report(paths.report, "captions/page.rst", category="Report"),
-        [report(paths.figure(f"{name}.png"), f"captions/{name}.rst", category="Figures") for name in REPORT_FIGURES],
-        [paths.figure(f"{name}.pdf") for name in REPORT_FIGURES],
-        [report(paths.table(name), "captions/statistics.rst", category="Tables") for name in STATISTICS_TABLES],
-        paths.methods,
+        [for_snakemakes_report(path) for path in plan.outputs("report")],
         receipt=paths.receipt("report"),
     log:
         paths.log("report"),

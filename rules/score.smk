@@ -24,7 +24,7 @@ rule aggregate:
         ticket=plan.ticket("aggregate"),
         needs=plan.needs("aggregate"),
     output:
-        [report(paths.table(name), "captions/tables.rst", category="Tables") for name in TABLES],
+        [report(path, "captions/tables.rst", category="Tables") for path in plan.outputs("aggregate")],
         receipt=paths.receipt("aggregate"),
     log:
         paths.log("aggregate"),

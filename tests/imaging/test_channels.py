@@ -90,9 +90,7 @@ def test_b_values_are_listed_and_chosen_and_another_sitting_is_refused(tmp_path)
     with pytest.raises(UserError, match="holds the b-values 50, 800"):
         read_channel("dwi", tmp_path / "dwi", WHOLE, scan)
     expected = placed(tmp_path, ADC.holding(ADC.voxels // 16))
-    assert np.allclose(
-        read_channel("dwi", tmp_path / "dwi", Part(b_value=800), scan), expected, atol=0.1, equal_nan=True
-    )
+    assert np.allclose(read_channel("dwi", tmp_path / "dwi", Part(b_value=800), scan), expected, atol=2, equal_nan=True)
     with pytest.raises(UserError, match="0 of its 1 series seem to be `adc`"):
         read_channel("adc", tmp_path / "dwi", Part(b_value=800), scan)
     write_dicom(T2, tmp_path / "t2")

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 from prostaflow.report import figures
+from prostaflow.report.drawing import write_figure
 
 CASE = {"model": "m", "setup": "s", "fold": "0", "cohort": "x", "case": "a", "region": "cg", "status": "ok"}
 CASES = [
@@ -35,5 +36,5 @@ def test_the_heat_map_puts_each_mean_in_its_row_and_column():
 
 
 def test_a_study_that_trains_nothing_still_has_its_figure_files(tmp_path):
-    figures.write_figure(figures.learning_curves, [], "", tmp_path / "curves")
+    write_figure(figures.learning_curves, [], "", tmp_path / "curves")
     assert (tmp_path / "curves.pdf").read_bytes().startswith(b"%PDF")

@@ -11,8 +11,9 @@ from support import read_table
 def test_the_page_gives_the_mean_of_the_cases_and_shows_its_pictures(cascade):
     page = (cascade / "results/s/report.html").read_text()
     cases = read_table(cascade / "results/s/tables/cases.csv")
-    assert f"{fmean(float(row['dsc_pct']) for row in cases):.1f}%" in page
-    assert page.count("data:image/jpeg") == 3
+    for region in ("gland", "cg", "pz"):
+        assert f"is {fmean(float(row['dsc_pct']) for row in cases if row['region'] == region):.1f}%" in page
+    assert page.count("data:image/jpeg") == 6
     assert not re.search(r'(src|href)="(?!data:|#)', page)
 
 

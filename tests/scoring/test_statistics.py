@@ -1,19 +1,22 @@
 from itertools import product
-from math import comb, exp, isnan
+from math import comb, exp, isnan, nan
 
 import numpy as np
 import pytest
+from scipy import stats
 
-from prostaflow.report.answer import answers
+from prostaflow.report.answer import answers, is_clear
+from prostaflow.report.design import MethodEntry
+from prostaflow.scoring import statistics
 from prostaflow.scoring.columns import HEADLINE_METRICS
 from prostaflow.scoring.evidence import OVERALL, weigh
-from prostaflow.scoring.statistics import friedman, holm, mean_interval, paired_tests
+from prostaflow.scoring.statistics import Scores, friedman, holm, mean_interval, paired_test, paired_tests
 
 
 def test_wilcoxon_on_darwins_plant_heights():
     # Fisher's fifteen differences. The negative ones have the ranks 10 and 14, and 676 of 2^15 signings sum to less.
     differences = np.array([6, 8, 14, 16, 23, 24, 28, 29, 41, -48, 49, 56, 60, -67, 75.0])
-    (row,) = paired_tests({"selfed": np.zeros(15), "crossed": differences})
+    (row,) = paired_tests({"selfed": Scores(np.zeros(15)), "crossed": Scores(differences)})
     assert (row["model"], row["better_in"], row["worse_in"]) == ("crossed", 13, 2)
     assert (row["difference"], row["p"]) == pytest.approx((314 / 15, 2 * 676 / 2**15))
 
@@ -41,7 +44,7 @@ def test_friedman_with_many_patients_is_near_its_chi_squared_approximation(patie
 
 
 def wilcoxon_p(differences):
-    return paired_tests({"a": np.array(differences, float), "b": np.zeros(len(differences))})[0]["p"]
+    return paired_tests({"a": Scores(np.array(differences, float)), "b": Scores(np.zeros(len(differences)))})[0]["p"]
 
 
 def test_five_patients_better_and_three_equal_is_not_significant():
@@ -81,7 +84,9 @@ def test_the_bootstrap_agrees_with_the_normal_interval_on_many_normal_values():
 def test_too_few_or_equal_values_claim_nothing():
     assert isnan(mean_interval(np.arange(4.0))[0])
     same = dict.fromkeys("abc", np.arange(5.0))
-    assert {(row["p_holm"], row["low"], row["high"]) for row in paired_tests(same)} == {(1, 0, 0)}
+    assert {
+        (row["p_holm"], row["low"], row["high"]) for row in paired_tests(dict.fromkeys(same, Scores(same["a"])))
+    } == {(1, 0, 0)}
     assert isnan(friedman(same)[0]["p"])
 
 
@@ -104,13 +109,81 @@ def test_a_cohort_that_every_fold_tests_counts_each_patient_once():
 
 def test_a_patient_in_two_cohorts_counts_once_overall():
     evidence = weigh(scored(4) + scored(4, cohort="y"))
-    assert [row["n"] for row in evidence.comparisons if row["cohort"] == OVERALL] == [4]
+    assert [row["n"] for row in evidence.comparisons if row["cohort"] == OVERALL] == [4, 4]
+
+
+def entries(trains=True, outside=()):
+    return [MethodEntry(name, [], None, None, trains, name in outside) for name in ("old", "new")]
+
+
+def repeated(patients, offsets):
+    """Each repeat of `new` is better or worse for all patients."""
+    return [
+        row | {"repeat": repeat, "dsc_pct": row["dsc_pct"] + offset * (row["model"] == "new")}
+        for repeat, offset in enumerate(offsets)
+        for row in scored(patients)
+    ]
 
 
 @pytest.mark.parametrize(
-    ("patients", "headline"), [(8, "new is best"), (5, "new has the highest mean, but no model is clearly best")]
+    ("cases", "methods", "headline"),
+    [
+        (scored(8), entries(), "new leads, after one training each"),
+        (scored(8), entries(trains=False), "new is best"),
+        (scored(5), entries(), "new has the highest mean, but no clear lead"),
+        (repeated(8, [-0.1, 0, 0.1]), entries(), "new is best"),
+        (repeated(8, [-2, 0, 2]), entries(), "new has the highest mean, but no clear lead"),
+        (scored(8), entries(False, ["new"]), "new, from outside the study, has the highest mean"),
+    ],
 )
-def test_the_answer_claims_a_winner_only_where_the_test_allows(patients, headline):
-    (answer,) = answers(weigh(scored(patients)))
+def test_the_answer_claims_a_winner_only_where_patients_and_trainings_allow(cases, methods, headline):
+    (answer,) = answers(weigh(cases), methods)
+    patients = len({row["patient"] for row in cases})
     assert answer.headline == headline
-    assert f"It leads old by {2 + (patients - 1) / 20:.1f} points" in answer.details[1]
+    assert f"in {patients} patients" in answer.verdicts[0].details[0]
+    assert f"It leads old by {2 + (patients - 1) / 20:.1f} points" in answer.verdicts[0].details[1]
+
+
+def test_each_region_has_its_own_answer():
+    cases = scored(8) + [row | {"region": "pz"} for row in scored(8, lead=-9)]
+    (answer,) = answers(weigh(cases), entries(trains=False))
+    assert answer.headline is None
+    assert [(each.region, each.headline) for each in answer.verdicts] == [
+        ("gland", "new is best"),
+        ("PZ", "old is best"),
+    ]
+
+
+def test_with_one_spread_alone_the_test_of_repeats_is_students():
+    means, patients = [80.0, 81.5, 83.0], np.arange(9.0)
+    row = paired_test(Scores(81.5 + patients, means), Scores(78 + patients))
+    assert row["p_repeats"] == pytest.approx(stats.ttest_1samp(means, 78).pvalue)
+    row = paired_test(Scores(patients**1.2, [1, 1]), Scores(patients, [0, 0]))
+    assert row["p_repeats"] == pytest.approx(stats.ttest_rel(patients**1.2, patients).pvalue)
+
+
+@pytest.mark.parametrize(("patients", "repeats"), [(18, 2), (60, 5)])
+@pytest.mark.parametrize("training_sd", [0, 0.5, 2])
+def test_two_equal_models_are_called_different_in_at_most_5_studies_in_100(monkeypatch, patients, repeats, training_sd):
+    """Each model suits some patients, each training has its luck, and each score its noise."""
+    monkeypatch.setattr(statistics, "mean_interval", lambda *_: (nan, nan))
+    random, called = np.random.default_rng(0), []
+    for _ in range(500):
+        shape = 2, repeats, patients
+        table = (
+            random.normal(0, 2, (2, 1, patients))
+            + random.normal(0, training_sd, (2, repeats, 1))
+            + random.normal(0, 1, shape)
+        )
+        (row,) = paired_tests(
+            {name: Scores(each.mean(axis=0), each.mean(axis=1)) for name, each in zip("ab", table, strict=True)}
+        )
+        called.append(is_clear(row))
+    assert np.mean(called) <= 0.05
+
+
+def test_setups_are_compared_on_the_scans_that_both_test():
+    mixed = [row | {"setup": "mixed", "dsc_pct": row["dsc_pct"] + 1 + int(row["case"][1:])} for row in scored(7)]
+    (row,) = weigh(scored(9) + mixed, trained=["new"]).setup_comparisons
+    assert (row["model"], row["setup"], row["against"], row["n"]) == ("new", "mixed", "s", 7)
+    assert (row["difference"], row["p"]) == pytest.approx((4, stats.wilcoxon(np.arange(1, 8)).pvalue))

@@ -37,3 +37,15 @@ def test_failures_count_in_the_mean_and_empty_references_do_not():
 def test_volume_errors_of_opposite_sign_cancel_only_in_the_signed_column():
     (summary,) = summarise([row("a", 0, 90, ravd_pct=20, rvd_pct=20), row("b", 0, 90, ravd_pct=20, rvd_pct=-20)])
     assert (summary["ravd_pct_mean"], summary["rvd_pct_mean"]) == (20, 0)
+
+
+def test_repeats_have_their_own_deviation_and_add_no_patient():
+    (summary,) = summarise(
+        [
+            row(case, 0, dsc + shift, repeat=str(n))
+            for n, shift in enumerate((-3, 0, 3))
+            for case, dsc in (("a", 60), ("b", 80))
+        ]
+    )
+    assert (summary["n"], summary["repeats"], summary["dsc_pct_mean"], summary["dsc_pct_repeat_sd"]) == (2, 3, 70, 3)
+    assert summary["dsc_pct_sd"] == pytest.approx(20 / sqrt(2))

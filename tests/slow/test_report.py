@@ -79,7 +79,7 @@ def test_the_page_fits_shows_its_pictures_and_its_controls_work(folder, opened, 
         seen.append(view.screenshot())
     assert len(set(seen)) == 4
     assert not page.locator("#comparisons table").is_visible()
-    page.get_by_text("Paired tests").click()
+    page.get_by_text("Paired tests between the models").click()
     assert page.locator("#comparisons table").is_visible()
     page.get_by_role("link", name="Provenance").click()
     assert page.locator("#provenance").bounding_box()["y"] < 800
@@ -93,8 +93,14 @@ def test_the_page_says_what_the_tables_say_and_users_text_stays_text(folder, ope
         for name in ("m_1", "mask", "control")
     }
     best = max(means, key=means.get)
-    assert f"{best} has the highest mean" in page.locator(".answer").first.inner_text()
-    assert f"{means[best]:.1f}%" in page.locator(".answer").first.inner_text()
+    pz = {
+        name: sum(float(row["dsc_pct"]) for row in own if (row["model"], row["region"]) == (name, "pz")) / 3
+        for name in means
+    }
+    assert (
+        f"The mean DSC of {max(pz, key=pz.get)} is {max(pz.values()):.1f}%"
+        in page.locator(".answer").first.inner_text()
+    )
     totals = {
         case: sum(float(row["dsc_pct"]) for row in own if (row["model"], row["case"]) == (best, case))
         for case in IDS[:3]
@@ -118,7 +124,7 @@ def test_the_report_repeats_byte_for_byte_passes_the_audit_and_can_leave_the_sca
     write(copy, report="no_scans")
     assert run_study(copy)[1] == {"report": 1}
     page = opened(copy / "results/s/report.html")
-    assert (page.locator("img.scan").count(), page.locator("img.prediction").count()) == (0, 6)
+    assert (page.locator("img.scan").count(), page.locator("img.prediction").count()) == (0, 24)
     assert "image/jpeg" not in page.content()
 
 

@@ -30,7 +30,7 @@ def cohort(**keys):
         ({"fold": 3}, "unknown key `fold`. Did you mean `folds`"),
         ({"folds": 7}, "folds: 7 folds need as many patients, but cohort `ours` has 6"),
         ({"folds": 1}, "folds: .*greater than or equal to 2"),
-        ({"task": "lesions"}, "task: .*'zones' or 'cascade'"),
+        ({"task": "lesions"}, "task: .*'cascade' or 'regions'"),
         ({"name": "../up"}, "name: .*names a folder"),
         ({"models": {}}, "models: "),
         ({"models": {"m": "compact"}}, "models.m: expected keys"),
@@ -95,7 +95,6 @@ def test_an_impossible_study_is_refused_by_the_keys_name(study_of, keys, message
             r"(?s)line 2, case 'a'.*gone.nii.*line 3, case 'b'",
         ),
         ([{"case": "a", "fold": "1"}, {"case": "b", "fold": "2"}], "numbered 0 to 1"),
-        ([{"case": "a", "fold": "0"}, {"case": "b", "fold": ""}], "'b' has no `fold`"),
         ([{"case": case, "patient": case[0], "fold": case[1]} for case in ("a0", "a1", "b1")], "are one patient"),
         ([{"case": case, "ID": case[0]} for case in ("a0", "a1", "b1")], "rename it to `patient`"),
         ([{"case": case, "patient": "1.23457E+11"} for case in "ab"], "line 2: a spreadsheet has rounded `patient`"),
@@ -181,7 +180,9 @@ def test_a_workbook_gives_the_same_study_and_keeps_ids_as_shown(study_of, tmp_pa
         load_study(path)
     book.active["A6"].data_type = "s"
     book.save(tmp_path / "ours/cases.xlsx")
-    assert [vars(case) for case in load_study(path).cases] == [vars(case) for case in clean.cases]
+    assert [vars(case) | {"row": case.row.cells} for case in load_study(path).cases] == [
+        vars(case) | {"row": case.row.cells} for case in clean.cases
+    ]
     (tmp_path / "ours/cases.xlsx").write_text("case,image")
     with pytest.raises(UserError, match="cannot be read as a workbook"):
         load_study(path)

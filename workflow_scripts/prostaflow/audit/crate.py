@@ -1,12 +1,12 @@
 """An export's manifest, and checking an export with nothing else at hand."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from math import isclose, isnan, nan
 from pathlib import Path
 
 from prostaflow.audit.crate_claims import leaks, wrong_settings, wrong_splits
-from prostaflow.engine.files import digest_file
+from prostaflow.engine.files import digest_file, digest_json
 from prostaflow.engine.typed import Json
 from prostaflow.errors import UserError
 from prostaflow.report.csv_files import read_csv
@@ -17,7 +17,7 @@ MANIFEST = "manifest-sha256.txt"
 # The export writes these itself, with pseudonyms or without paths.
 _REWRITTEN = ("settings.json", "splits.csv", "tables/cases.csv")
 _UNRECORDED = ("records.json", "ro-crate-metadata.json")
-_COUNTS = ("n", "scans", "folds", "failures", "unscored")
+_COUNTS = ("n", "scans", "folds", "failures", "unscored", "repeats")
 
 
 def _digests(crate: Path) -> dict[str, str]:
@@ -27,11 +27,22 @@ def _digests(crate: Path) -> dict[str, str]:
 
 def write_manifest(crate: Path) -> None:
     """In the format of `sha256sum --check`."""
-    (crate / MANIFEST).write_text("".join(f"{digest}  {name}\n" for name, digest in _digests(crate).items()), "utf-8")
+    (crate / MANIFEST).write_bytes(_manifest(_digests(crate)))
+
+
+def manifest_bytes(names: Iterable[str]) -> int:
+    """How long the manifest of these files will be."""
+    return len(_manifest(dict.fromkeys(names, digest_json(""))))
+
+
+def _manifest(digests: dict[str, str]) -> bytes:
+    return "".join(f"{digest}  {name}\n" for name, digest in digests.items()).encode()
 
 
 def export_record(crate: Path) -> Json:
-    outputs = {name: digest_file(crate / name) for name in _REWRITTEN}
+    outputs = {
+        name: digest for name, digest in _digests(crate).items() if name in _REWRITTEN or name.startswith("rerun/")
+    }
     return {"job": "export", "request": {"step": "export", "inputs": {}}, "outputs": outputs}
 
 
@@ -86,6 +97,8 @@ def _wrong_summaries(summary: Sequence[Row], cases: Sequence[Row]) -> Iterator[s
 
 def _agree(stated: Row, rebuilt: Row) -> bool:
     pairs = (
-        (float(stated[column]), rebuilt.get(column, nan)) for column in (*_COUNTS, *STATISTICS) if column in stated
+        (float(nan if stated[column] == "" else stated[column]), rebuilt.get(column, nan))
+        for column in (*_COUNTS, *STATISTICS)
+        if column in stated
     )
     return all(isclose(first, second, abs_tol=1e-4) or (isnan(first) and isnan(second)) for first, second in pairs)

@@ -13,12 +13,12 @@ from prostaflow.imaging.settings import FITTED_SETTINGS
 from prostaflow.imaging.tasks import task_named
 from prostaflow.learning.models import DESCRIPTION
 from prostaflow.learning.nnunet.settings import NNUNET
-from prostaflow.scoring.columns import Row
+from prostaflow.scoring.columns import Row, repeat_of
 from prostaflow.study.runs import RunId, split_name
 
 # A model's settings that name a file.
 PATH_KEYS = ("predictions", "start_from", "first_weights", "architecture", "loss")
-_ROLES = {"train", "pretrain", "test", "unused", "excluded"}
+_ROLES = {"train", "pretrain", "validation", "test", "unused", "excluded"}
 _DESCRIBED_GROUPS = ("preparation", "network", "training", "augmentation", "postprocessing")
 _NO_GROUPS = ("gland_stage", "own_code")
 
@@ -36,7 +36,7 @@ def leaks(splits: Sequence[Row], cases: Sequence[Row]) -> Iterator[str]:
             patients[row["case"]].add(row["patient"])
     yield from (f"splits.csv: {case} has several patients" for case, names in patients.items() if len(names) > 1)
     for (setup, fold, patient), held in roles.items():
-        if "test" in held and held & {"train", "pretrain"}:
+        if "test" in held and held & {"train", "pretrain", "validation"}:
             yield f"{patient} is on both sides of {setup}/fold{fold}"
 
 
@@ -45,7 +45,8 @@ def wrong_splits(splits: Sequence[Row], cases: Sequence[Row], records: Records) 
     for row in splits:
         listed[split_name(row["setup"], row["fold"]), row["role"]].add((row["cohort"], row["case"]))
     for row in cases:
-        scored[RunId(row["model"], row["setup"], row["fold"]).job("score")].add((row["cohort"], row["case"]))
+        scored_run = RunId(row["model"], row["setup"], row["fold"], repeat=int(repeat_of(row)))
+        scored[scored_run.job("score")].add((row["cohort"], row["case"]))
     (task,) = (record["request"]["settings"]["task"] for record in records if record["job"] == "aggregate")
     for record in records:
         job, step, inputs = record["job"], record["request"]["step"], record["request"]["inputs"]
@@ -55,7 +56,7 @@ def wrong_splits(splits: Sequence[Row], cases: Sequence[Row], records: Records) 
             read = _cases_among(inputs, "/mask.nii.gz")
             agrees = read == listed[split, "test"] == scored.pop(job, None)
         elif step in ("train", "train_nnunet"):
-            read = _cases_among(inputs, "/target.npy")
+            read = _cases_among(inputs, "/target.npy") - listed[split, "validation"]
             if run is None:  # a pre-training
                 agrees = all(read == _of_cohorts(listed[name, "pretrain"], read) for name, _ in list(listed))
             elif not run.stage and task_named(task).stages:
@@ -92,6 +93,8 @@ def _wrong_design(settings: Json, splits: Sequence[Row], records: Records) -> It
     ran = {run.model for record in records if (run := RunId.of_job(record["job"]))}
     if not settings["resolved_models"].keys() <= ran <= settings["models"].keys():
         yield "models"
+    if any(run.repeat >= settings.get("repeats", 1) for record in records if (run := RunId.of_job(record["job"]))):
+        yield "repeats"
     if {row["setup"] for row in splits} != settings["setups"].keys():
         yield "setups"
     for name, setup in settings["setups"].items():
@@ -109,7 +112,11 @@ def _wrong_models(crate: Path, settings: Json) -> Iterator[str]:
         resolved = settings["resolved_models"].get(name)
         if resolved and not _has_what_was_given(resolved, given):
             yield f"models.{name}"
-        for path in sorted(crate.glob(f"runs/{name}/*/*/model/{DESCRIPTION}")):
+        for path in sorted(
+            path
+            for each in (name, f"{name}@repeat*[0-9]")
+            for path in crate.glob(f"runs/{each}/*/*/model/{DESCRIPTION}")
+        ):
             description = json.loads(path.read_bytes())
             if description["seed"][0] != settings["seed"]:
                 yield "seed"

@@ -5,20 +5,20 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
-from rocrate.rocrate import ROCrate
-
 from prostaflow.audit.checks import Audit
-from prostaflow.audit.crate import MANIFEST, export_record, write_manifest
+from prostaflow.audit.crate import export_record, write_manifest
 from prostaflow.audit.crate_claims import PATH_KEYS
+from prostaflow.audit.crate_metadata import write_metadata
 from prostaflow.audit.pseudonyms import Pseudonyms
+from prostaflow.audit.rerun_files import FOLDER, write_rerun_files
 from prostaflow.engine.files import rename, unique_sibling, write_json
 from prostaflow.engine.typed import Json, to_json
 from prostaflow.errors import UserError
 from prostaflow.learning.models import Model
 from prostaflow.report.csv_files import read_csv, write_csv
 from prostaflow.scoring.columns import METRICS
-from prostaflow.study.paths import STATISTICS_TABLES
 from prostaflow.study.study import Study
+from prostaflow.study.sweeps import expanded
 
 # Only these steps' settings are sure to hold no id, path or UID. The others' follow from settings.json and splits.csv.
 _PLAIN_SETTINGS: tuple[str, ...] = ("fit", "prepare", "train", "describe_model", "infer", "postprocess", "aggregate")
@@ -29,7 +29,7 @@ def mapping_path(crate: Path) -> Path:
     return crate.with_name(f"{crate.name}.pseudonyms.csv")
 
 
-def export(audit: Audit, crate: Path) -> None:
+def export(audit: Audit, crate: Path, licence: str | None = None) -> None:
     for path in (crate, mapping_path(crate)):
         if path.exists():
             raise UserError(f"{path} exists, and an export overwrites nothing. Choose another name.")
@@ -41,8 +41,9 @@ def export(audit: Audit, crate: Path) -> None:
     try:
         write_json(draft / "settings.json", _settings(audit.study), indent=1)
         _write_results(audit, names, draft)
+        write_rerun_files(study, names, audit.records.values(), draft / FOLDER)
         write_json(draft / "records.json", [*_records(audit, names), export_record(draft)], indent=1)
-        _write_metadata(audit.study, draft)
+        write_metadata(study.settings.name, licence, draft)
         write_manifest(draft)
         mapping_path(crate).touch(mode=0o600)
         write_csv(mapping_path(crate), names.mapping())
@@ -57,10 +58,11 @@ def _settings(study: Study) -> Json:
     cohort_keys |= {"mask_gaps", "any_contrast", "ignore_dicom_references"}
     given = study.settings
     study_keys = {"name", "task", "seed", "folds", "patients_per_fold", "paper", "report", "regions"}
+    study_keys |= {"repeats", "stratify", "subgroups", "surface_tolerance_mm"}
     return given.model_dump(include=study_keys) | {
-        "models": _without_paths(given.models),
+        "models": {name: _without_paths(each) for name, each in expanded(given.models)[0].items()},
         "cohorts": {name: cohort.settings.model_dump(include=cohort_keys) for name, cohort in study.cohorts.items()},
-        "setups": {name: setup.model_dump(include={"train", "test", "split"}) for name, setup in given.setups.items()},
+        "setups": {name: setup.model_dump(exclude={"holdout"}) for name, setup in given.setups.items()},
         "resolved_models": {
             name: _resolved(*each.networks[::-1]) for name, each in study.methods.items() if each.networks
         },
@@ -93,12 +95,19 @@ def _records(audit: Audit, names: Pseudonyms) -> Iterator[Json]:
                     "inputs": dict(
                         sorted((names.path(path), request["inputs"][role]) for role, path in link.entry.inputs.items())
                     ),
-                    "settings": request["settings"] if request["step"] in _PLAIN_SETTINGS else "withheld",
+                    "settings": _plain_settings(request),
                 },
                 "outputs": {names.path(path): link.receipt.outputs[path] for path in link.entry.outputs.values()},
             }
         )
     yield from sorted(entries, key=lambda entry: (entry["job"], entry["key"]))
+
+
+def _plain_settings(request: Json) -> Json | str:
+    if request["step"] not in _PLAIN_SETTINGS:
+        return "withheld"
+    # Subgroups list their cases.
+    return {key: "withheld" if key == "subgroups" else value for key, value in request["settings"].items()}
 
 
 def _write_results(audit: Audit, names: Pseudonyms, crate: Path) -> None:
@@ -107,24 +116,11 @@ def _write_results(audit: Audit, names: Pseudonyms, crate: Path) -> None:
         rows = [names.row(row) for row in read_csv(Path(source), number_columns)]
         # The order of the rows would give away the order of the ids.
         write_csv(crate / names.path(source), sorted(rows, key=lambda row: row["case"]), decimals=4)
-    copied = [paths.table("summary.csv"), paths.table("summary.md")]
-    copied += map(paths.table, STATISTICS_TABLES) if "report" in audit.chain.receipts else []
+    copied: list[str] = []
     for job, receipt in audit.chain.receipts.items():
-        copied += receipt.outputs if job.startswith(("train/", "pretrain/")) else []
-        copied += [path for path in receipt.outputs if path.startswith(paths.table(""))] if job == "paper" else []
+        tables = [path for path in receipt.outputs if path.startswith(paths.table(""))]
+        copied += receipt.outputs if job.startswith(("train/", "pretrain/")) else tables
+    copied = [path for path in copied if not path.startswith(paths.table("cases."))]
     for source in copied:
         (crate / names.path(source)).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source, crate / names.path(source))
-
-
-def _write_metadata(study: Study, folder: Path) -> None:
-    crate = ROCrate()
-    crate.name = study.settings.name
-    crate.description = (
-        "A prostaflow study without its scans. Case ids, patient ids and paths are pseudonyms. "
-        f"`prostaflow verify` checks it against {MANIFEST}."
-    )
-    files = [path.relative_to(folder).as_posix() for path in sorted(folder.rglob("*")) if path.is_file()]
-    for name in (*files, MANIFEST):
-        crate.add_file(folder / name, name)
-    crate.metadata.write(folder)

@@ -6,12 +6,12 @@ from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
 from prostaflow.errors import UserError
-from prostaflow.scoring.columns import IDENTITY, METRICS, Row
+from prostaflow.scoring.columns import IDENTITY, METRICS, TOLERANCE, VOLUMES, Row
 from prostaflow.study.cohorts import Case
 from prostaflow.study.paths import case_folder
 from prostaflow.study.study import Study
 
-_HARMLESS_COLUMNS = {*IDENTITY, *METRICS, "role", "reason", "region", "status", "predicted_ml", "reference_ml"}
+_HARMLESS_COLUMNS = {*IDENTITY, *METRICS, "role", "reason", "region", "status", TOLERANCE, *VOLUMES}
 _NAME, _RUN = "[^/]+", "[^/]+/[^/]+/fold[0-9]+"
 # The paths below a study's results. Any other may hold an id, and is refused.
 _WITH_A_CASE = [
@@ -36,10 +36,10 @@ class Pseudonyms:
     def __init__(self, study: Study, patient_of: Mapping[Case, int], other_files: Iterable[str] = ()) -> None:
         self._study, cases = study, study.cases
         excluded = [(name, case) for name, cohort in study.cohorts.items() for case in cohort.settings.exclude]
-        self._cases = _shuffled_names("case", [*((case.cohort, case.id) for case in cases), *excluded])
-        people = _shuffled_names("patient", [patient_of[case] for case in cases])
+        self._cases = shuffled_names("case", [*((case.cohort, case.id) for case in cases), *excluded])
+        people = shuffled_names("patient", [patient_of[case] for case in cases])
         self._patients = {(case.cohort, case.id): people[patient_of[case]] for case in cases}
-        self._raw_files = _shuffled_names(
+        self._raw_files = shuffled_names(
             "raw", [*(path for case in cases for path in case.files.values()), *other_files]
         )
         self._folders = {(cohort, case_folder(case)): name for (cohort, case), name in self._cases.items()}
@@ -53,6 +53,9 @@ class Pseudonyms:
             raise _unknown(f"the case {row['case']!r}")
         withheld = {"reason": "withheld"} if row.get("role") == "excluded" else {}
         return row | {"case": self._cases[case], "patient": self._patients.get(case, "")} | withheld
+
+    def case(self, case: Case) -> str:
+        return self._cases[case.cohort, case.id]
 
     def path(self, path: str) -> str:
         """Relative to the study's results."""
@@ -78,7 +81,7 @@ def _unknown(what: str) -> UserError:
     return UserError(f"{what} has no pseudonym and may name a patient, so nothing was exported. Run the study again.")
 
 
-def _shuffled_names(prefix: str, originals: Iterable[Hashable]) -> dict[Any, str]:
+def shuffled_names(prefix: str, originals: Iterable[Hashable]) -> dict[Any, str]:
     # Random, not hashed or in order: ids are short enough to guess.
     distinct = list(set(originals))
     secrets.SystemRandom().shuffle(distinct)

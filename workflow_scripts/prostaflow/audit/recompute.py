@@ -18,6 +18,7 @@ from prostaflow.engine.receipts import Receipt
 from prostaflow.engine.records import Record, Records
 from prostaflow.engine.tickets import Job, Ticket, Unit
 from prostaflow.errors import UserError
+from prostaflow.learning.nnunet.settings import LIBRARY as NNUNETS
 from prostaflow.pipeline.jobs import plan_jobs
 from prostaflow.report.csv_files import read_csv
 from prostaflow.scoring.columns import HEADLINE_METRICS
@@ -69,7 +70,9 @@ class _Rerun:
         self._new.update(differing)
         if not differing:
             return Finding(f"{job.name}: identical", is_fault=False)
-        before, here = ("; ".join(sorted(set(map(describe_hardware, records)))) for records in (then, now))
+        before, here = (
+            "; ".join(sorted({describe_hardware(each.facts) for each in records})) for records in (then, now)
+        )
         is_same_code = bool(then) and not any(code_differences(record.request) for record in then)
         text = f"{job.name}: {len(differing)} of {len(outputs)} files differ"
         if job.name.startswith("score/"):
@@ -77,8 +80,8 @@ class _Rerun:
         if not follows:
             code = "the same" if is_same_code else "other"
             text += f". Made on {before}; recomputed on {here}, with {code} code and versions"
-        # Equal bytes are promised only for equal inputs, code and hardware.
-        return Finding(text, is_fault=is_same_code and before == here and not follows)
+        # Equal bytes are promised only for equal inputs, code and hardware, and never by nnU-Net.
+        return Finding(text, is_fault=is_same_code and before == here and not follows and job.environment != NNUNETS)
 
     def _run(self, job: Job, threads: int) -> tuple[Receipt, list[Record]]:
         units = [
@@ -107,5 +110,6 @@ def _score_differences(stored: Path, recomputed: Path) -> str:
     largest = {
         metric: max((abs(new[metric] - old[metric]) for old, new in pairs if not isnan(old[metric])), default=0)
         for metric in HEADLINE_METRICS
+        if metric in pairs[0][0]
     }
     return "by at most " + ", ".join(f"{difference:.4f} in {metric}" for metric, difference in largest.items())

@@ -52,7 +52,7 @@ class _Tracer:
         if record is None:
             return
         request = record.request
-        yield f"  ran on    {describe_hardware(record)}, for {record.facts['duration_s']} s"
+        yield f"  ran on    {describe_hardware(record.facts)}, for {record.facts['duration_s']} s"
         method = digest_json({part: request[part] for part in ("settings", "modules", "versions")})
         if method in self._shown:
             yield "  settings, code and versions as above"

@@ -23,10 +23,10 @@ def audit_study(study_file: Path, pattern: str | None = None) -> Audit:
     return audit
 
 
-def export_study(study_file: Path, crate: Path) -> None:
+def export_study(study_file: Path, crate: Path, licence: str | None) -> None:
     from prostaflow.audit.export import export, mapping_path
 
-    export(audit_study(study_file), crate.absolute())
+    export(audit_study(study_file), crate.absolute(), licence)
     print(f"Wrote {crate}. Keep {mapping_path(crate)} to yourself: it holds the real ids and paths.")
     print(f"Tell the reviewer the digest of its manifest, which `verify` shows: {digest_file(crate / MANIFEST)}")
 

@@ -10,6 +10,7 @@ import typer
 from prostaflow.allocator import collect_garbage_seldom
 from prostaflow.cli.installation import find_study
 from prostaflow.errors import UserError
+from prostaflow.scoring.columns import DEFAULT_TOLERANCE_MM
 
 app = typer.Typer(
     help="Prostate MRI segmentation studies, from scanner files to tables. For research, not for diagnosis.",
@@ -112,6 +113,14 @@ def status(study: StudyFile) -> None:
 
 
 @app.command()
+def folds(study: StudyFile) -> None:
+    """Copy each case table with the study's folds filled in, so that they survive new cases. Overwrites nothing."""
+    from prostaflow.cli.folds import write_folds
+
+    write_folds(study)
+
+
+@app.command()
 def trace(
     file: Annotated[Path, typer.Argument(help="A file or folder below results/.")],
     store: Annotated[Path | None, typer.Option(help="The store, if it has moved.")] = None,
@@ -137,11 +146,18 @@ def audit(
 
 
 @app.command()
-def export(study: StudyFile, out: Annotated[Path, typer.Argument(help="A new folder.")]) -> None:
+def export(
+    study: StudyFile,
+    out: Annotated[Path, typer.Argument(help="A new folder.")],
+    licence: Annotated[
+        str | None,
+        typer.Option("--license", help="An SPDX name, such as CC-BY-4.0, or an address. Default: review only."),
+    ] = None,
+) -> None:
     """Audit a study, then write an RO-Crate of it for a reviewer, with no scans and with pseudonyms."""
     from prostaflow.cli.auditing import export_study
 
-    export_study(study, out)
+    export_study(study, out, licence)
 
 
 @app.command()
@@ -150,6 +166,23 @@ def verify(crate: Annotated[Path, typer.Argument(help="A folder that `export` wr
     from prostaflow.cli.auditing import verify_crate
 
     verify_crate(crate)
+
+
+@app.command(context_settings=_SNAKEMAKE_OPTIONS)
+def reproduce(
+    context: typer.Context,
+    crate: Annotated[Path, typer.Argument(help="A folder that `export` wrote.")],
+    out: Annotated[Path, typer.Option(help="A new folder to run it in.")],
+    scans: Annotated[
+        list[Path] | None,
+        typer.Option(exists=True, file_okay=False, help="A folder with its scans and masks, under any names."),
+    ] = None,
+    trust_code: Annotated[bool, typer.Option("--trust-code", help="Run the Python files of its author's own.")] = False,
+) -> None:
+    """Run an export's study again, and say whether each result matches. Other options go to Snakemake."""
+    from prostaflow.cli import reproduce as reproducing
+
+    reproducing.reproduce(crate, scans or [], out, trust_code, context.args)
 
 
 @app.command()
@@ -205,14 +238,15 @@ def score(
     prediction_label: Annotated[list[str] | None, typer.Option(help="As --label, in the prediction alone.")] = None,
     reference_label: Annotated[list[str] | None, typer.Option(help="As --label, in the reference alone.")] = None,
     image: Annotated[Path | None, typer.Option(help="The scan, if neither mask has its grid.")] = None,
+    tolerance: Annotated[float, typer.Option(min=0.01, help="For the surface Dice, in mm.")] = DEFAULT_TOLERANCE_MM,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
-    """Score one mask against another: DSC, HD, HD95, average boundary distance and RAVD."""
+    """Score one mask against another: DSC, HD, HD95, surface Dice, average boundary distance and RAVD."""
     from prostaflow.cli.score import Side, score_masks, show_scores
 
     both = label or []
     sides = Side(prediction, [*both, *(prediction_label or [])]), Side(reference, [*both, *(reference_label or [])])
-    print(show_scores(score_masks(*sides, image), as_json))
+    print(show_scores(score_masks(*sides, image, tolerance), as_json))
 
 
 def main() -> None:

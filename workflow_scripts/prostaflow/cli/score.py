@@ -34,7 +34,9 @@ class Side:
         return found or {_UNNAMED: []}
 
 
-def score_masks(prediction: Side, reference: Side, image: Path | None) -> dict[str, dict[str, float]]:
+def score_masks(
+    prediction: Side, reference: Side, image: Path | None, tolerance_mm: float
+) -> dict[str, dict[str, float]]:
     """By region."""
     if prediction.labels.keys() != reference.labels.keys() or (
         _UNNAMED in reference.labels and len(reference.labels) > 1
@@ -49,7 +51,7 @@ def score_masks(prediction: Side, reference: Side, image: Path | None) -> dict[s
     rows = {}
     for region, labels in reference.labels.items():
         masks = _region(predicted, prediction.labels[region]), _region(true, labels)
-        scores = score_region(*masks, scan.volume.spacing_mm)
+        scores = score_region(*masks, scan.volume.spacing_mm, tolerance_mm)
         if scores["status"] == "empty_reference":
             wanted = f"labelled {' or '.join(map(str, labels))}" if labels else "but zeros"
             raise UserError(
@@ -88,8 +90,11 @@ def show_scores(rows: dict[str, dict[str, float]], as_json: bool) -> str:
     if as_json:
         return json.dumps(rows.get(_UNNAMED, rows))
     if _UNNAMED in rows:
-        return "\n".join(f"{name:<9}{value:8.2f}" for name, value in rows[_UNNAMED].items())
+        return "\n".join(f"{name:<17}{value:7.2f}" for name, value in rows[_UNNAMED].items())
     width = max(map(len, ["region", *rows]))
-    lines = ["region".ljust(width) + "".join(f"{name:>10}" for name in HEADLINE_METRICS)]
-    lines += [region.ljust(width) + "".join(f"{value:10.2f}" for value in row.values()) for region, row in rows.items()]
+    lines = ["region".ljust(width) + "".join(f"  {name:>8}" for name in HEADLINE_METRICS)]
+    lines += [
+        region.ljust(width) + "".join(f"  {value:{max(8, len(name))}.2f}" for name, value in row.items())
+        for region, row in rows.items()
+    ]
     return "\n".join(lines)

@@ -1,6 +1,6 @@
 """What there is to train: a trial for each model, and the number of its steps in the whole study."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -42,7 +42,7 @@ def study_workloads(study: Study) -> list[Workload]:
     for job in (job for job in plan_jobs(study) if job.wants_gpu and job.units[0].step == train.STEP.name):
         training, describing = job.units
         run, (_, model) = RunId.of_job(job.name), describe_model.STEP.arguments(describing)
-        label = run.model_name if run else f"{job.name.partition('/')[2]}, pre-training"
+        label = replace(run, repeat=0).model_name if run else f"{job.name.partition('/')[2]}, pre-training"
         sees_only_gland = task_named(model.task).is_given_gland or model.training.slices == "labelled"
         cases = (counted.get(case, _USUAL_SLICES) for case in (training.exclusion.cases if training.exclusion else ()))
         workload = workloads.setdefault(label, Workload(label, model))

@@ -13,7 +13,7 @@ from prostaflow.drafting.survey import Found, survey
 from prostaflow.engine.sources import require_utf8
 from prostaflow.errors import UserError
 from prostaflow.report.csv_files import write_csv
-from prostaflow.study.cohorts import natural_order
+from prostaflow.study.spelling import natural_order
 
 _STUDY = """\
 # A draft by `prostaflow init`. Settle each CONFIRM here and each `confirm` cell of cases.csv, empty those, and run

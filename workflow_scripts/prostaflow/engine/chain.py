@@ -8,6 +8,7 @@ from typing import Self
 from prostaflow.engine.paths import WorkPaths
 from prostaflow.engine.receipts import Entry, Receipt
 from prostaflow.engine.records import Record, Records
+from prostaflow.engine.typed import Json
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +58,7 @@ class Chain:
         return found
 
 
-def describe_hardware(record: Record) -> str:
-    hardware = record.facts
+def describe_hardware(hardware: Json) -> str:
+    """From a record's `facts`."""
     device = hardware["cpu"] if hardware.get("device", "cpu") == "cpu" else hardware["device"]
     return ", ".join(filter(None, [device, hardware.get("precision"), f"threads: {hardware['threads']}"]))

@@ -1,6 +1,7 @@
 """What the scheduler hands a job: its units, and where to keep and report their results."""
 
 import json
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -26,6 +27,8 @@ class Exclusion:
     """The key under which the file lists this unit's."""
     cases: list[str]
     """Those of the unit's lists of inputs, in their order."""
+    other_cases: dict[str, list[str]] = field(default_factory=dict)
+    """For a list of inputs that has cases of its own, by its role."""
 
 
 @dataclass(frozen=True)
@@ -50,15 +53,16 @@ class Unit:
         if self.exclusion is None:
             return self
         excluded = set(json.loads(Path(self.exclusion.file).read_bytes())[self.exclusion.entry])
-        remaining = (str(number) for number, case in enumerate(self.exclusion.cases) if case not in excluded)
-        renumbered = {old: new for new, old in enumerate(remaining)}
-        if not renumbered:
+        if excluded.issuperset(self.exclusion.cases):
             raise UserError("each of its training cases is the same scan as a tested one. Train on other scans.")
-        inputs = {}
-        for role, path in self.inputs.items():
+        inputs, counts = {}, Counter[str]()
+        for role, path in sorted(self.inputs.items(), key=lambda item: (len(item[0]), item[0])):
             name, _, number = role.partition("/")
-            if not number or number in renumbered:
-                inputs[f"{name}/{renumbered[number]}" if number else role] = path
+            if not number:
+                inputs[role] = path
+            elif self.exclusion.other_cases.get(name, self.exclusion.cases)[int(number)] not in excluded:
+                inputs[f"{name}/{counts[name]}"] = path
+                counts[name] += 1
         return replace(self, inputs=inputs, exclusion=None)
 
     @property

@@ -54,8 +54,7 @@ class UnitRunner:
             else:
                 if unit.kept_record and not self.is_forced:
                     print(f"{unit.label}: not kept, as its inputs differ now or the store has lost it", flush=True)
-                compute = partial(self._compute, unit, self.store.checkpoint_path(digest_json(request)))
-                record, was_computed = self.store.obtain(request, compute, self.is_forced)
+                record, was_computed = self.obtain(unit)
             destinations = {name: _destination(unit, name) for name in record.outputs}
             for name, destination in destinations.items():
                 self.keeper.make_way(destination)
@@ -68,6 +67,12 @@ class UnitRunner:
         return Done(
             Entry(record.key, record.generation, unit.inputs, destinations, bool(kept)), record, was_computed, read
         )
+
+    def obtain(self, unit: Unit) -> tuple[Record, bool]:
+        """Its record, and whether it was computed now. It touches only the store."""
+        request = self._request(unit)
+        compute = partial(self._compute, unit, self.store.checkpoint_path(digest_json(request)))
+        return self.store.obtain(request, compute, self.is_forced)
 
     def _kept_record(self, unit: Unit, request: Json) -> Record | None:
         record = self.store.intact(*unit.kept_record) if unit.kept_record and not self.is_forced else None

@@ -1,6 +1,7 @@
-"""The training loop, for every framework. It is handed training slices only, and keeps the last weights."""
+"""The training loop, for every framework. It learns from training slices only, and keeps the last weights."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from math import isfinite
 from statistics import fmean
 from typing import Protocol, SupportsFloat
@@ -20,18 +21,32 @@ class Resumable(Protocol):
     def restore(self, state: Mapping[str, np.ndarray]) -> None: ...
 
 
+@dataclass
+class Validation:
+    score: Callable[[], float]
+    scores: list[float] = field(default_factory=list)
+    """One for each epoch so far."""
+
+
 OnStep = Callable[[int, float | None], None]
 
 
 def train(
-    engine: Engine, batches: BatchMaker, schedule: Schedule, checkpoints: Checkpoints, on_step: OnStep
+    engine: Engine,
+    batches: BatchMaker,
+    schedule: Schedule,
+    checkpoints: Checkpoints,
+    on_step: OnStep,
+    validation: Validation | None = None,
 ) -> list[float]:
     def take_step(step: int) -> SupportsFloat:
         inputs, target = batches.make(schedule.slices(step), schedule.augmentation_random(step))
         return engine.step(inputs, target, schedule.learning_rate(step))
 
     engine.start_training(schedule.training)
-    return take_steps(take_step, engine, schedule.steps_per_epoch, schedule.training.epochs, checkpoints, on_step)
+    return take_steps(
+        take_step, engine, schedule.steps_per_epoch, schedule.training.epochs, checkpoints, on_step, validation
+    )
 
 
 def take_steps(
@@ -41,12 +56,15 @@ def take_steps(
     epochs: int,
     checkpoints: Checkpoints,
     on_step: OnStep,
+    validation: Validation | None = None,
 ) -> list[float]:
     """Give each epoch's loss. `on_step` is told the steps done and the last epoch's loss."""
     epoch_losses: list[float] = []
     step_losses: list[SupportsFloat] = []
     if state := checkpoints.load():
         epoch_losses, step_losses = state.pop("epoch losses").tolist(), state.pop("step losses").tolist()
+        if validation:
+            validation.scores = state.pop("validation").tolist()
         engine.restore(state)
     # Batches and rates follow from the step's number, so the count is all that the schedule needs.
     if first_step := len(epoch_losses) * steps_per_epoch + len(step_losses):
@@ -58,9 +76,13 @@ def take_steps(
                 # Reading losses waits for the device, so it happens once an epoch.
                 epoch_losses.append(_finite(fmean(map(float, step_losses)), epoch=len(epoch_losses) + 1))
                 step_losses.clear()
+                if validation:
+                    validation.scores.append(validation.score())
             if checkpoints.is_due():
                 must_stop = checkpoints.told_to_stop
                 losses = {"epoch losses": np.array(epoch_losses), "step losses": np.array([*map(float, step_losses)])}
+                if validation:
+                    losses["validation"] = np.array(validation.scores)
                 checkpoints.save(engine.state() | losses)
                 if must_stop:
                     raise UserError(f"stopped after step {step + 1:,}. The next attempt resumes from there.")

@@ -104,8 +104,13 @@ class Learner(ABC, Generic[Learned]):
     def _exclusion(self) -> Exclusion:
         return Exclusion(self.study.paths.kept_out, self.split_name, [case.key for case in self.cases])
 
-    def _prepared(self, name: str) -> list[str]:
-        return [self.study.paths.prepared(self.arrays, case.cohort, case.id, name) for case in self.cases]
+    def _prepared(self, cases: Sequence[Case]) -> tuple[list[str], list[str]]:
+        """Their arrays, and their targets."""
+        arrays, targets = (
+            [self.study.paths.prepared(self.arrays, case.cohort, case.id, name) for case in cases]
+            for name in (prepare.ARRAYS, prepare.TARGET)
+        )
+        return arrays, targets
 
     def _training_outputs(self) -> dict[str, str]:
         paths = self.study.paths

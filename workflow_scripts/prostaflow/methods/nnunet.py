@@ -26,7 +26,7 @@ from prostaflow.learning.nnunet.settings import (
 )
 from prostaflow.methods.inference import prediction_jobs
 from prostaflow.methods.learner import Learner
-from prostaflow.steps import describe_nnunet, infer, infer_nnunet, prepare, train_nnunet
+from prostaflow.steps import describe_nnunet, infer, infer_nnunet, train_nnunet
 from prostaflow.study.method import Method
 from prostaflow.study.models import channel_names, may_mirror
 from prostaflow.study.runs import RunId
@@ -99,7 +99,7 @@ class _Learner(Learner[NnUnetModel]):
     def jobs(self, planned: Collection[str]) -> Iterator[Job]:
         yield from self.prepare_cohorts(self.cases, planned)
         own, task = self.model.settings, self.model.task
-        inputs = train_nnunet.Inputs(self._prepared(prepare.ARRAYS), self._prepared(prepare.TARGET))
+        inputs = train_nnunet.Inputs(*self._prepared(self.cases))
         outputs = self._training_outputs() | {PLANS: self.model_file(PLANS)}
         training = train_nnunet.STEP.unit(
             inputs, train_nnunet.Settings(own, self.seed), outputs, self.job, self._exclusion

@@ -65,7 +65,7 @@ class OutsidePredictions(Method):
     def jobs(self, study: Study, run: RunId, planned: Collection[str]) -> Iterator[Job]:
         units = []
         for case in study.split_of(run).test:
-            inputs = outside.Inputs(self._path(study, run, case), case.files["image"], study.image(case))
+            inputs = outside.Inputs(self.path(study, run, case), case.files["image"], study.image(case))
             outputs = {"prediction.nii.gz": study.paths.prediction(run, case.cohort, case.id)}
             settings = self._step_settings(study, run.model, case)
             units.append(outside.STEP.unit(inputs, settings, outputs, f"{run.model}'s mask of {case}"))
@@ -76,7 +76,7 @@ class OutsidePredictions(Method):
         problems = {}
         for run, split in study.runs_of(name).items():
             for case in split.test:
-                path = self._path(study, run, case)
+                path = self.path(study, run, case)
                 other = first_with.setdefault(path, case)
                 if not path:
                     problems[case] = f"{case} has an empty cell for {self._settings.predictions}"
@@ -93,21 +93,22 @@ class OutsidePredictions(Method):
         return list(first_with)
 
     def describe(self, name: str) -> str:
-        return f"The masks of {name} were made outside the study, and were scored as they were given."
+        return f"The masks of {name} were scored as they were given."
 
     def caveat(self, study: Study, name: str) -> str:
-        return f"{name}'s masks came from outside: prostaflow cannot vouch for what it was trained on or shown."
+        return f"{name} comes from outside the study: prostaflow cannot vouch for what it was trained on or shown."
 
-    def _path(self, study: Study, run: RunId, case: Case) -> str:
+    def path(self, study: Study, run: RunId, case: Case) -> str:
         """Empty if a cell is."""
-        template, own = self._settings.predictions, {"case": case.id, "cohort": case.cohort}
-        own |= {"setup": run.setup, "fold": str(run.fold)}
+        # These come first, so that they can be part of a column's name, as in {mask_{fold}}.
+        template = self._settings.predictions.replace("{setup}", run.setup).replace("{fold}", str(run.fold))
+        own = {"case": case.id, "cohort": case.cohort}
         names = list(map(column_name, _PLACEHOLDER.findall(template)))
         for name in names:
             if name not in own and name not in case.row.cells:
                 raise UserError(
                     f"models.{run.model}.predictions: cohort {case.cohort} has no column `{name}`. "
-                    + suggest(name, {*own, *case.row.cells})
+                    + suggest(name, {"setup", "fold", *own, *case.row.cells})
                 )
         values = {name: own.get(name) or case.row.path(name) for name in names}
         if not all(values.values()):

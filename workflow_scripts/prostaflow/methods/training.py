@@ -1,7 +1,7 @@
 """The jobs that make one network in prostaflow's own loop: fit, prepare, train."""
 
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -10,7 +10,8 @@ from prostaflow.imaging.tasks import GLAND
 from prostaflow.learning.models import CODE, DESCRIPTION, GLAND_CODE, GLAND_WEIGHTS, WEIGHTS, InferenceSettings, Model
 from prostaflow.methods.learner import Learner
 from prostaflow.report.roles import PRETRAINING
-from prostaflow.steps import describe_model, fit, infer, prepare, train
+from prostaflow.steps import describe_model, fit, infer, train
+from prostaflow.study.cohorts import Case
 from prostaflow.study.runs import RunId
 from prostaflow.study.study import Study
 
@@ -22,6 +23,7 @@ _LEAST_WINDOW_MM = 80
 class NetworkLearner(Learner[Model]):
     pretrained: "NetworkLearner | None" = None
     gland_stage: "NetworkLearner | None" = None
+    validation: Sequence[Case] = ()
 
     @classmethod
     def of_run(cls, study: Study, run: RunId, model: Model, gland_stage: "NetworkLearner | None" = None) -> Self:
@@ -30,9 +32,12 @@ class NetworkLearner(Learner[Model]):
             job, folder = f"pretrain/{run.model}", study.paths.pretrained(run.model)
             cases, seed = study.pretraining[run.model], [study.settings.seed, 0, 1]
             pretrained = cls(study, job, folder, model.for_pretraining(), cases, PRETRAINING, seed)
-        cases = [case for case in split.train if model.task in (GLAND, study.cohorts[case.cohort].task)]
+        cases, validation = (
+            [case for case in side if model.task in (GLAND, study.cohorts[case.cohort].task)]
+            for side in (split.train, split.validation)
+        )
         folder, seed = study.paths.run(run), study.seed_of(run)
-        return cls(study, run.job("train"), folder, model, cases, split.name, seed, pretrained, gland_stage)
+        return cls(study, run.job("train"), folder, model, cases, split.name, seed, pretrained, gland_stage, validation)
 
     @property
     def wants_gpu(self) -> bool:
@@ -72,11 +77,13 @@ class NetworkLearner(Learner[Model]):
 
     def _train(self) -> Job:
         first_weights = self.pretrained.model_file(WEIGHTS) if self.pretrained else self.model.first_weights
-        inputs = train.Inputs(
-            self._prepared(prepare.ARRAYS), self._prepared(prepare.TARGET), self.fitted, first_weights
-        )
+        inputs = train.Inputs(*self._prepared(self.cases), self.fitted, first_weights, *self._prepared(self.validation))
+        validating = {
+            role: [case.key for case in self.validation] for role in ("validation inputs", "validation target")
+        }
+        exclusion = replace(self._exclusion, other_cases=validating) if self.validation else self._exclusion
         settings = self.model.training_settings(self.seed)
-        training = train.STEP.unit(inputs, settings, self._training_outputs(), self.job, self._exclusion)
+        training = train.STEP.unit(inputs, settings, self._training_outputs(), self.job, exclusion)
         needs = self._training_needs() + [earlier.job for earlier in (self.pretrained, self.gland_stage) if earlier]
         return Job(self.job, needs, [training, self._describe()], self.wants_gpu)
 

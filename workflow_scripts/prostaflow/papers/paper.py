@@ -11,7 +11,7 @@ from prostaflow.papers import figure
 from prostaflow.papers.faithfulness import CohortEntry, Inputs, ModelEntry, Settings, SetupEntry, Span
 from prostaflow.study.cohorts import Case
 from prostaflow.study.method import Method
-from prostaflow.study.models import resolve_model
+from prostaflow.study.models import changed_settings
 from prostaflow.study.settings import StudySettings
 from prostaflow.study.study import Study
 
@@ -88,11 +88,10 @@ class Paper(ABC):
         if not method.networks:
             return ModelEntry(name, method.recipe_name, method.is_control, None, {}, None)
         model, pretraining = method.networks[0], study.pretraining.get(name)
-        usual = resolve_model(name, {"recipe": model.recipe_name}, model.task).flat_settings()
         changed = {
-            key: f"{key} {value} (not {usual[key]})"
-            for key, value in model.flat_settings().items()
-            if value != usual[key] and key not in self.varied_settings(model)
+            key: f"{key} {value} (not {usual})"
+            for key, (value, usual) in changed_settings(model).items()
+            if key not in self.varied_settings(model)
         }
         difference = self.pretraining_difference(study, pretraining) if pretraining else None
         return ModelEntry(name, method.recipe_name, method.is_control, model, changed, difference)

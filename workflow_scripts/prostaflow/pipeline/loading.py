@@ -10,12 +10,14 @@ from prostaflow.errors import UserError
 from prostaflow.imaging.tasks import GLAND, Task, task_named
 from prostaflow.methods.registry import resolve_method
 from prostaflow.papers.registry import require_fit_for_paper
+from prostaflow.pipeline.gland_volumes import gland_volumes
 from prostaflow.study.cohorts import Cohort, load_cohort
 from prostaflow.study.method import Method
 from prostaflow.study.paths import DEFAULT_STORE, ResultPaths, resolve_path
 from prostaflow.study.patients import identify_patients
 from prostaflow.study.settings import StudySettings, read_settings
 from prostaflow.study.study import Study, StudyData, pretraining_cohorts, split_study
+from prostaflow.study.sweeps import expanded
 from prostaflow.study.validation import suggest
 
 
@@ -25,7 +27,7 @@ def load_study(path: Path, overrides: Mapping[str, object] | None = None) -> Stu
 
 def with_splits(data: StudyData, path: Path) -> Study:
     with _errors_naming(path):
-        study = split_study(data)
+        study = split_study(data, gland_volumes)
         own = tuple(f"{study.paths.phantoms(name)}/" for name in study.cohorts)
         _refuse_among_results(study.paths, [("models", each) for each in study.other_files if not each.startswith(own)])
         return study
@@ -35,7 +37,8 @@ def load_data(path: Path, overrides: Mapping[str, object] | None = None) -> Stud
     with _errors_naming(path):
         settings, folder = read_settings(path.absolute(), overrides or {}), path.absolute().parent
         paths, task = ResultPaths(settings.name), task_named(settings.task, settings.regions)
-        methods = {name: resolve_method(name, given, task, folder) for name, given in settings.models.items()}
+        entries, variants = expanded(settings.models)
+        methods = {name: resolve_method(name, given, task, folder) for name, given in entries.items()}
         pretrain = pretraining_cohorts(methods)
         for name, cohort in pretrain.items():
             if cohort not in settings.cohorts:
@@ -58,7 +61,9 @@ def load_data(path: Path, overrides: Mapping[str, object] | None = None) -> Stud
         store = resolve_path(folder, settings.store) if settings.store else DEFAULT_STORE
         _refuse_among_results(paths, [("store", store), *_given_files(cohorts)])
         used = {name: cohort for name, cohort in cohorts.items() if name in in_setups or name in pretrain.values()}
-        return StudyData(settings, task, paths, store, used, methods, *identify_patients(list(cohorts.values()), used))
+        return StudyData(
+            settings, task, paths, store, used, methods, variants, *identify_patients(list(cohorts.values()), used)
+        )
 
 
 @contextmanager

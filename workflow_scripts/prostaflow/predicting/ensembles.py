@@ -88,6 +88,6 @@ def _why_stale(training: Sequence[Link], chain: Chain, latest: dict[str, str], w
 
 def _why_other_cases(training: Sequence[Link], chain: Chain, rows: Sequence[Row]) -> str | None:
     trainings = (link for link in chain.upstream(training) if link.receipt.job.startswith("train/"))
-    targets = (path for link in trainings for path in link.entry.inputs.values() if path.endswith("/target.npy"))
+    targets = (path for link in trainings for role, path in link.entry.inputs.items() if role.startswith("target/"))
     listed = {(row["cohort"], case_folder(row["case"])) for row in rows if row["role"] == "train"}
     return None if {tuple(path.split("/")[-3:-1]) for path in targets} == listed else "its cases have changed since"

@@ -12,6 +12,7 @@ class CohortEntry:
     name: str
     is_synthetic: bool
     citation: str | None
+    has_given_folds: bool
 
 
 @dataclass(frozen=True)
@@ -20,14 +21,36 @@ class SetupEntry:
     train: list[str]
     test: list[str]
     split: Literal["folds", "holdout", "leave_one_out", "none"]
+    train_fraction: float
+    validation: float
+    curve: str | None
+    """The name that it shares with the setups that differ only in `train_fraction`, if there are any."""
+
+
+@dataclass(frozen=True)
+class NetworkEntry:
+    model: Model
+    changes: list[str]
+    """Each setting that differs from its recipe's default, in words."""
 
 
 @dataclass(frozen=True)
 class MethodEntry:
     name: str
-    networks: list[Model]
+    networks: list[NetworkEntry]
     description: str | None
     """A sentence, for what its networks' settings do not say."""
+    citation: str | None
+    trains: bool
+    is_outside: bool
+
+
+@dataclass(frozen=True)
+class VariantEntry:
+    name: str
+    sweep: str
+    values: list[list[str]]
+    """Each varied setting, and its value."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +58,7 @@ class TrainingEntry:
     model: str
     setup: str
     fold: str
+    repeat: int
 
 
 @dataclass(frozen=True)
@@ -43,20 +67,47 @@ class StudyDesign:
     task: Task
     seed: int
     folds: int
+    repeats: int
+    fold_rule: str
+    """How the folds were drawn, in words."""
+    subgroups: list[str]
+    tolerance_mm: float
     version: str
     cohorts: list[CohortEntry]
     setups: list[SetupEntry]
     methods: list[MethodEntry]
+    variants: list[VariantEntry]
+    caveats: list[str]
 
     @property
     def is_synthetic(self) -> bool:
         return any(cohort.is_synthetic for cohort in self.cohorts)
+
+    @property
+    def figures(self) -> list[str]:
+        """Those that it has the data for."""
+        has_networks = any(method.networks for method in self.methods)
+        optional = {
+            "subgroups": self.subgroups,
+            "sweeps": self.variants,
+            "data_curves": any(setup.curve for setup in self.setups),
+            "validation_curves": has_networks and any(setup.validation for setup in self.setups),
+        }
+        always = ["heat_map", "distributions", "volumes", "agreement", "learning_curves"]
+        return always + [name for name, has_data in optional.items() if has_data]
+
+    @property
+    def tables(self) -> list[str]:
+        between_setups = ["setup_comparisons"] if sum(bool(setup.test) for setup in self.setups) > 1 else []
+        return ["intervals", "comparisons", "ranks", *between_setups]
 
 
 @dataclass(frozen=True)
 class Inputs:
     cases: str
     summary: str
+    agreement: str
+    subgroups: str | None
     comparison: str | None
     scans: str
     problems: str

@@ -1,11 +1,13 @@
 """The report's tables of intervals, tests, failures and published values."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from math import nan
+from statistics import fmean
 
 from prostaflow.imaging.tasks import region_title
-from prostaflow.report.answer import interval, p_value
+from prostaflow.report.answer import interval, is_clear, p_value
 from prostaflow.report.roles import KEPT_OUT
-from prostaflow.report.summary_table import HEADINGS
+from prostaflow.report.summary_table import has_repeats, repeat_sd
 from prostaflow.report.tables import Bold, Table, estimate
 from prostaflow.scoring.columns import Row
 from prostaflow.scoring.evidence import Evidence
@@ -15,39 +17,136 @@ Rows = Sequence[Row]
 _GROUP_HEADINGS = ["Setup", "Tested on", "Region"]
 
 
-def results(summary: Rows, evidence: Evidence) -> Table:
+def results(summary: Rows, evidence: Evidence, headings: Mapping[str, str]) -> Table:
+    repeated = has_repeats(summary)
     intervals = {tuple(row[name] for name in GROUP): row for row in evidence.intervals if row["metric"] == "dsc_pct"}
     rows = []
     for rivals in grouped(summary, "setup", "cohort", "region").values():
         for row in sorted(rivals, key=lambda row: -row["dsc_pct_mean"]):
-            dsc, *others = (estimate(row[f"{name}_mean"], row[f"{name}_sd"], decimals=1) for name in HEADINGS)
+            dsc, *others = (estimate(row[f"{name}_mean"], row[f"{name}_sd"], decimals=1) for name in headings)
             is_best = len(rivals) > 1 and row["dsc_pct_mean"] == max(each["dsc_pct_mean"] for each in rivals)
             found = intervals.get(tuple(row[name] for name in GROUP))
             dsc_cells = [Bold(dsc) if is_best else dsc, interval(found) if found else "n/a"]
+            if repeated:
+                dsc_cells.append(repeat_sd(row))
             rows.append([*_group(row), row["model"], *dsc_cells, *others, row["n"], row["failures"]])
-    dsc_heading, *headings = HEADINGS.values()
-    header = [*_GROUP_HEADINGS, "Model", dsc_heading, "95% interval", *headings, "n", "Failed"]
+    first, *rest = headings.values()
+    spreads = ["95% interval", "Repeat SD"] if repeated else ["95% interval"]
+    header = [*_GROUP_HEADINGS, "Model", first, *spreads, *rest, "n", "Failed"]
     note = (
         "Mean ± standard deviation over n patients, and the interval of the mean DSC. Bold is a group's highest DSC. "
         "A failure is an empty prediction, and counts in every mean."
     )
-    return Table(header, rows, "llll" + "r" * 8, [note])
+    if repeated:
+        note += " Repeat SD is the standard deviation of the mean DSC between the repeated trainings."
+    return Table(header, rows, "llll".ljust(len(header), "r"), [note])
 
 
 def comparisons(evidence: Evidence) -> Table:
+    names = [[*_group(row), row["model"]] for row in evidence.comparisons]
+    return _paired(evidence.comparisons, [*_GROUP_HEADINGS, "Model"], names, "setup")
+
+
+def setup_comparisons(evidence: Evidence) -> Table:
+    rows = evidence.setup_comparisons
+    names = [[row["model"], row["cohort"], region_title(row["region"]), row["setup"]] for row in rows]
+    return _paired(rows, ["Model", "Tested on", "Region", "Setup"], names, "model")
+
+
+def _paired(tests: Rows, headings: list[str], names: list[list[str]], within: str) -> Table:
+    columns = {"p": "p", "p_holm": "Corrected p"}
+    note = (
+        f"Wilcoxon's signed-rank test over the patients that both were tested on. Holm's correction covers the pairs "
+        f"within one {within}, cohort and region. The intervals are not corrected. A bold lead is significant."
+    )
+    if any("p_repeats" in row for row in tests):
+        columns["p_repeats_holm"] = "With repeats"
+        note += " With repeats: the corrected p of a t test that also counts the spread between trainings."
     rows = [
         [
-            *(*_group(row), row["model"], row["against"], f"{row['difference']:.1f}", interval(row)),
-            *(f"{row['better_in']} of {row['n']}", p_value(row["p"]), p_value(row["p_holm"])),
+            *(*its_names, row["against"], (Bold if is_clear(row) else str)(f"{row['difference']:.1f}"), interval(row)),
+            *(f"{row['better_in']} of {row['n']}", *(p_value(row.get(column, nan)) for column in columns)),
         ]
-        for row in evidence.comparisons
+        for row, its_names in zip(tests, names, strict=True)
     ]
-    header = [*_GROUP_HEADINGS, "Model", "Against", "DSC lead", "95% interval", "Better in", "p", "Corrected p"]
+    header = [*headings, "Against", "DSC lead", "95% interval", "Better in", *columns.values()]
+    return Table(header, rows, "lllll".ljust(len(header), "r"), [note])
+
+
+def agreement(volumes: Rows) -> Table:
+    def between(row: Row, low: str, high: str, decimals: int = 1) -> str:
+        return " to ".join(dict.fromkeys(estimate(row[end], decimals=decimals) for end in (low, high)))
+
+    rows = [
+        [
+            *(
+                *_group(row),
+                row["model"],
+                estimate(row["bias_ml"], decimals=1),
+                between(row, "bias_low_ml", "bias_high_ml"),
+            ),
+            *(
+                between(row, "lower_limit_ml", "upper_limit_ml"),
+                estimate(row["icc"]),
+                between(row, "icc_low", "icc_high", 2),
+            ),
+        ]
+        for rivals in grouped(volumes, "setup", "cohort", "region").values()
+        for row in rivals
+    ]
+    header = [*_GROUP_HEADINGS, "Model", "Bias, ml", "95% interval", "Limits, ml", "ICC", "95% interval"]
     note = (
-        "Wilcoxon's signed-rank test over patients. Holm's correction covers the pairs within one setup, cohort and "
-        "region. The intervals are not corrected."
+        "Predicted minus reference volume. The limits of agreement hold 95% of single predictions. The ICC is "
+        f"{volumes[0]['icc_form']}, of each patient's first prediction."
     )
-    return Table(header, rows, "lllll" + "r" * 5, [note])
+    return Table(header, rows, "llllrrrrr", [note])
+
+
+def subgroups(groups: Rows, headings: Mapping[str, str]) -> Table:
+    rows = [
+        [
+            *(*_group(row), f"{row['subgroup'].replace('_', ' ')}: {row['value']}", row["model"], row["n"]),
+            *(
+                estimate(row["dsc_pct_mean"], decimals=1),
+                interval({"low": row["dsc_pct_low"], "high": row["dsc_pct_high"]}),
+            ),
+            *(estimate(row[f"{metric}_mean"], decimals=1) for metric in ("hd95_mm", "ravd_pct")),
+        ]
+        for rivals in grouped(groups, "setup", "cohort", "region").values()
+        for row in rivals
+    ]
+    header = [
+        *_GROUP_HEADINGS,
+        "Subgroup",
+        "Model",
+        "n",
+        headings["dsc_pct"],
+        "95% interval",
+        headings["hd95_mm"],
+        headings["ravd_pct"],
+    ]
+    return Table(header, rows, "lllllrrrrr", ["Means over n patients. An interval needs 5."])
+
+
+def each_case(cases: Rows, headings: Mapping[str, str]) -> Table:
+    metrics = ("dsc_pct", "hd95_mm", "surface_dice_pct", "ravd_pct")
+    scored = sorted(
+        grouped((row for row in cases if row["status"] != "empty_reference"), *GROUP, "case").values(),
+        key=lambda own: fmean(row["dsc_pct"] for row in own),
+    )
+    rows = [
+        [
+            *_group(own[0]),
+            own[0]["model"],
+            own[0]["case"],
+            *(f"{fmean(row[name] for row in own):.1f}" for name in metrics),
+        ]
+        for own in scored
+    ]
+    header = [*_GROUP_HEADINGS, "Model", "Case", *(headings[name] for name in metrics)]
+    return Table(
+        header, rows, "lllllrrrr", ["Means over the folds and repeats that test a scan. A heading sorts by its column."]
+    )
 
 
 def ranks(evidence: Evidence) -> Table:
@@ -68,7 +167,7 @@ def failures(cases: Rows) -> Table:
             row["case"],
             region_title(row["region"]),
             f"{row['model']}/{row['setup']}",
-            ", ".join(each["fold"] for each in same),
+            ", ".join(dict.fromkeys(each["fold"] for each in same)),
         ]
         for same in grouped((row for row in cases if row["status"] == "empty_prediction"), *GROUP, "case").values()
         for row in same[:1]
@@ -81,11 +180,12 @@ def left_out(cases: Rows, splits: Rows, problems: Rows) -> Table:
     found += [
         (row, "Kept out of some training, as the same scan is tested.") for row in splits if row["reason"] == KEPT_OUT
     ]
-    found += [
-        (row, f"{region_title(row['region'])} is not scored, as its reference is empty.")
-        for row in cases
-        if row["status"] == "empty_reference"
-    ]
+    for own in grouped(
+        (row for row in cases if row["status"] == "empty_reference"), "cohort", "case", "region"
+    ).values():
+        most = {model: max(row["predicted_ml"] for row in its) for (model,), its in grouped(own, "model").items()}
+        false = "".join(f" {model} found up to {ml:.2g} ml." for model, ml in most.items() if ml)
+        found.append((own[0], f"{region_title(own[0]['region'])} is not scored, as its reference is empty.{false}"))
     found += [(row, f"The check noted: {row['problem']}") for row in problems]
     rows = dict.fromkeys((row["cohort"], row["case"], what) for row, what in found)
     return Table(["Cohort", "Case", "What"], list(rows), "lll")

@@ -1,36 +1,15 @@
-"""The report's figures. Shape or position repeats what colour says, so that they also read in grey."""
+"""The figures that every report has."""
 
-from collections.abc import Callable, Sequence
 from math import ceil
-from pathlib import Path
-from typing import Any
 
-import matplotlib
 import numpy as np
 import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
 
 from prostaflow.imaging.tasks import region_title
-from prostaflow.scoring.columns import Row
-
-Rows = Sequence[Row]
-_MARKERS = "osD^vPX<>*"
-# Past this, a PDF holds its points as pixels.
-_MANY_POINTS = 3000
-
-
-def write_figure(draw: Callable[[pd.DataFrame], Figure], rows: Rows, note: str, stem: Path) -> None:
-    """As .png and .pdf."""
-    matplotlib.rcdefaults()  # a user's matplotlibrc must not change a result
-    style = {"text.parse_math": False, "pdf.fonttype": 42}
-    sns.set_theme("paper", "whitegrid", "colorblind", "DejaVu Sans", font_scale=1.05, rc=style)
-    figure = draw(pd.DataFrame(list(rows)))
-    if note:
-        figure.suptitle(note, fontsize=8)
-    figure.savefig(stem.with_suffix(".png"), dpi=200)
-    figure.set_layout_engine("none")  # it is laid out already
-    figure.savefig(stem.with_suffix(".pdf"), dpi=300, metadata={"CreationDate": None})
+from prostaflow.report.drawing import case_means, draw_means, one_legend, panels, points
+from prostaflow.scoring.agreement import bland_altman
 
 
 def heat_map(summary: pd.DataFrame) -> Figure:
@@ -38,7 +17,7 @@ def heat_map(summary: pd.DataFrame) -> Figure:
     rows = summary.sort_values("setup", key=lambda names: pd.factorize(names)[0], kind="stable")["row"].unique()
     cohorts, regions = summary["cohort"].unique(), summary["region"].unique()
     width = 1 + 0.075 * max(map(len, rows)) + len(regions) * max(1.4, 0.75 * len(cohorts))
-    figure, grid = _panels(1, len(regions), width, 1.8 + 0.27 * len(rows), sharey=True)
+    figure, grid = panels(1, len(regions), width, 1.8 + 0.27 * len(rows), sharey=True)
     low, high = np.nanmin([*summary["dsc_pct_mean"], 99]), 100
     for axes, region in zip(grid[0], regions, strict=True):
         table = summary[summary["region"] == region].pivot(index="row", columns="cohort", values="dsc_pct_mean")
@@ -53,10 +32,10 @@ def heat_map(summary: pd.DataFrame) -> Figure:
 
 
 def distributions(cases: pd.DataFrame) -> Figure:
-    means = _case_means(cases, ["dsc_pct"])
+    means = case_means(cases, ["dsc_pct"])
     setups, regions, models, cohorts = (cases[name].unique() for name in ("setup", "region", "model", "cohort"))
     height = 0.6 + len(setups) * (0.75 + 0.36 * len(models))
-    figure, grid = _panels(len(setups), len(regions), 3.2 + 2.4 * len(regions), height, sharey=True, sharex="col")
+    figure, grid = panels(len(setups), len(regions), 3.2 + 2.4 * len(regions), height, sharey=True, sharex="col")
     for (row, column), axes in np.ndenumerate(grid):
         own = means[(means["setup"] == setups[row]) & (means["region"] == regions[column])].copy()
         own["place"] = own["model"].map(list(models).index) + np.random.default_rng(0).uniform(-0.22, 0.22, len(own))
@@ -65,41 +44,71 @@ def distributions(cases: pd.DataFrame) -> Figure:
         axes.boxplot(scores, positions=range(len(models)), orientation="horizontal", **boxes)
         axes.set_yticks(range(len(models)), models)
         axes.grid(False, axis="y")
-        _points(own, "dsc_pct", "place", "cohort", cohorts, axes)
+        points(own, "dsc_pct", "place", "cohort", cohorts, axes)
         title = f"{setups[row]}: {region_title(regions[column])}"
         axes.set(title=title, xlabel="DSC %", ylabel="", ylim=(len(models) - 0.5, -0.5))
-    _legend(figure, "Tested on")
+    one_legend(figure, "Tested on")
     return figure
 
 
 def volumes(cases: pd.DataFrame) -> Figure:
-    means = _case_means(cases, ["reference_ml", "predicted_ml"])
+    means = case_means(cases, ["reference_ml", "predicted_ml"])
     regions = cases["region"].unique()
-    figure, grid = _panels(1, len(regions), 1.6 + 2.9 * len(regions), 3.4)
+    figure, grid = panels(1, len(regions), 1.6 + 2.9 * len(regions), 3.4)
     for axes, region in zip(grid[0], regions, strict=True):
         own = means[means["region"] == region]
         top = 1.05 * np.max(own[["reference_ml", "predicted_ml"]].to_numpy(), initial=1)
         axes.axline((0, 0), slope=1, color="0.4", linewidth=0.8, zorder=1)
-        _points(own, "reference_ml", "predicted_ml", "model", cases["model"].unique(), axes)
+        points(own, "reference_ml", "predicted_ml", "model", cases["model"].unique(), axes)
         axes.set(title=region_title(region), xlabel="Reference, ml", ylabel="Predicted, ml", aspect="equal")
         axes.set(xlim=(-top / 40, top), ylim=(-top / 40, top))
-    _legend(figure, "Model")
+    one_legend(figure, "Model")
     return figure
 
 
-def learning_curves(history: pd.DataFrame) -> Figure:
+def agreement(cases: pd.DataFrame) -> Figure:
+    """Bland and Altman's plot."""
+    cases["mean_ml"] = (cases["predicted_ml"] + cases["reference_ml"]) / 2
+    cases["difference_ml"] = cases["predicted_ml"] - cases["reference_ml"]
+    setups, regions, models = (cases[name].unique() for name in ("setup", "region", "model"))
+    figure, grid = panels(len(setups), len(regions), 1.6 + 3.2 * len(regions), 0.4 + 2.6 * len(setups))
+    for (row, column), axes in np.ndenumerate(grid):
+        own = cases[(cases["setup"] == setups[row]) & (cases["region"] == regions[column])]
+        axes.axhline(0, color="0.4", linewidth=0.8)
+        points(own.drop_duplicates(["model", "cohort", "case"]), "mean_ml", "difference_ml", "model", models, axes)
+        right = np.max(own["mean_ml"].to_numpy(), initial=1)
+        for model, its in own.groupby("model"):
+            found, number = (
+                bland_altman(its.groupby("patient")["difference_ml"].agg(list).tolist()),
+                list(models).index(model),
+            )
+            limits = pd.DataFrame(
+                [{"mean": found["bias_ml"], "low": found["lower_limit_ml"], "high": found["upper_limit_ml"]}]
+            )
+            draw_means(limits, [right * (1.08 + 0.04 * number)], number, axes, capsize=3)
+        title = f"{setups[row]}: {region_title(regions[column])}"
+        axes.set(title=title, xlabel="Mean of the two, ml", ylabel="Predicted minus reference, ml")
+    one_legend(figure, "Model")
+    return figure
+
+
+def validation_curves(history: pd.DataFrame) -> Figure:
+    return learning_curves(history.dropna(subset="validation_dsc_pct"), "validation_dsc_pct", "Validation DSC %")
+
+
+def learning_curves(history: pd.DataFrame, column: str = "loss", heading: str = "Training loss") -> Figure:
     models = history["model"].unique() if len(history) else []
     columns = min(3, max(1, len(models)))
     rows = max(1, ceil(len(models) / columns))
-    figure, grid = _panels(rows, columns, 1.6 + 2.5 * columns, 0.3 + 2.2 * rows)
+    figure, grid = panels(rows, columns, 1.6 + 2.5 * columns, 0.3 + 2.2 * rows)
     for axes, model in zip(grid.flat, models, strict=False):
         own, setups = history[history["model"] == model], history["setup"].unique()
         # An only epoch is a point, which a line would not show.
-        options = {"units": "fold", "estimator": None, "markers": own["step"].nunique() < 12, "linewidth": 1}
+        options = {"units": "run", "estimator": None, "markers": own["step"].nunique() < 12, "linewidth": 1}
         sns.lineplot(
             own,
             x="step",
-            y="loss",
+            y=column,
             hue="setup",
             style="setup",
             hue_order=setups,
@@ -107,42 +116,11 @@ def learning_curves(history: pd.DataFrame) -> Figure:
             ax=axes,
             **options,
         )
-        axes.set(title=model, xlabel="Step", ylabel="Training loss")
+        axes.set(title=model, xlabel="Step", ylabel=heading)
         axes.locator_params(nbins=4)
     for axes in grid.flat[len(models) :]:
         axes.set_axis_off()
     if not len(models):
         figure.text(0.5, 0.5, "The study trains no network.", ha="center")
-    _legend(figure, "Setup")
+    one_legend(figure, "Setup")
     return figure
-
-
-def _panels(rows: int, columns: int, width: float, height: float, **sharing: Any) -> tuple[Figure, np.ndarray]:
-    figure = Figure(figsize=(width, height), layout="constrained")
-    return figure, figure.subplots(rows, columns, squeeze=False, **sharing)
-
-
-def _case_means(cases: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
-    """A case that every fold tests is one point."""
-    scored = cases[cases["status"] != "empty_reference"]
-    return scored.groupby(["model", "setup", "cohort", "case", "region"], sort=False)[columns].mean().reset_index()
-
-
-def _points(rows: pd.DataFrame, x: str, y: str, kind: str, kinds: Sequence[str], axes: Any) -> None:
-    markers = {name: _MARKERS[number % len(_MARKERS)] for number, name in enumerate(kinds)}
-    order = {"hue_order": kinds, "style_order": kinds, "rasterized": len(rows) > _MANY_POINTS}
-    if len(rows):
-        sns.scatterplot(
-            rows, x=x, y=y, hue=kind, style=kind, markers=markers, s=18, alpha=0.85, zorder=3, ax=axes, **order
-        )
-
-
-def _legend(figure: Figure, title: str) -> None:
-    """One for the figure, in place of one a panel."""
-    entries: Row = {}
-    for axes in figure.axes:
-        if legend := axes.get_legend():
-            entries |= dict(zip((text.get_text() for text in legend.get_texts()), legend.legend_handles, strict=True))
-            legend.remove()
-    if entries:
-        figure.legend(list(entries.values()), list(entries), title=title, loc="outside right upper", frameon=False)

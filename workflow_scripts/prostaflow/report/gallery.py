@@ -29,22 +29,26 @@ class Example:
     scores: str
 
 
-def choose_examples(rows: Sequence[Row]) -> list[Example]:
-    """From one model's rows in one setup. Of the folds that test a case, the first stands for all."""
+def ranked_cases(rows: Sequence[Row]) -> list[list[Row]]:
+    """One model's in one setup, from the worst. Of the runs that test a case, the first stands for all."""
     cases = [
-        [row for row in its_rows if row["fold"] == its_rows[0]["fold"]]
-        for its_rows in grouped((row for row in rows if row["status"] != "empty_reference"), "cohort", "case").values()
+        [row for row in own if (row["fold"], row["repeat"]) == (own[0]["fold"], own[0]["repeat"])]
+        for own in grouped((row for row in rows if row["status"] != "empty_reference"), "cohort", "case").values()
     ]
-    cases.sort(key=lambda its_rows: fmean(row["dsc_pct"] for row in its_rows))
+    return sorted(cases, key=lambda own: fmean(row["dsc_pct"] for row in own))
+
+
+def typical_examples(cases: Sequence[list[Row]]) -> list[Example]:
     places = {(len(cases) - 1) // 2: "Median", 0: "Worst", len(cases) - 1: "Best"}
-    return [
-        Example(
-            title,
-            cases[place][0],
-            ", ".join(f"{region_title(row['region'])} {row['dsc_pct']:.1f}" for row in cases[place]),
-        )
-        for place, title in sorted(places.items(), reverse=True)
-    ]
+    return [_example(title, cases[place]) for place, title in sorted(places.items(), reverse=True)]
+
+
+def worst_examples(cases: Sequence[list[Row]], count: int) -> list[Example]:
+    return list(map(_example, ("Worst", "Second worst", "Third worst")[:count], cases))
+
+
+def _example(title: str, rows: list[Row]) -> Example:
+    return Example(title, rows[0], ", ".join(f"{region_title(row['region'])} {row['dsc_pct']:.1f}" for row in rows))
 
 
 def strips(reference: Volume, prediction: Volume, image: Volume | None) -> Row:

@@ -1,140 +1,146 @@
-"""A methods paragraph, from the settings that the study really ran with."""
+"""A methods paragraph, from the settings that the study really ran with: data, partitions, models and evaluation."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
-from prostaflow.imaging.settings import Preparation
-from prostaflow.learning.models import Model
 from prostaflow.report.design import CohortEntry, MethodEntry, SetupEntry, StudyDesign
-from prostaflow.report.roles import left_out_notes
-from prostaflow.scoring.columns import Row
+from prostaflow.report.network_prose import describe_changes, describe_network
+from prostaflow.report.roles import KEPT_OUT, VALIDATION
+from prostaflow.report.wording import counted, listed, span
+from prostaflow.scoring.columns import GLAND_VOLUME, Row, case_key
+from prostaflow.scoring.summary import grouped
 
-_NETWORKS = {
-    "compact": "a small U-Net",
-    "segnet": "SegNet",
-    "unet": "a U-Net",
-    "pix2pix": "pix2pix",
-    "znet": "Z-net",
-}
-_OPTIMISERS = {"sgd": "SGD", "adam": "Adam", "adamw": "AdamW", "muon": "Muon"}
-_SCALINGS = {
-    "zscore": "z-scored by scan",
-    "unit": "scaled to 0 to 1",
-    "slice_zscore": "z-scored by slice",
-    "local": "scaled by their local mean",
-}
-_SCORING = (
-    "The last weights were kept, with no early stopping. Predictions were scored in 3D on each scan's own "
-    "grid by the Dice similarity coefficient (DSC), Hausdorff distance (HD) and its 95th percentile (HD95), average "
-    "symmetric surface distance (ASSD) and relative absolute volume difference (RAVD). An empty prediction counted as "
-    "DSC 0. Scores were averaged within each patient, and 95% intervals of their mean span both Student's t interval "
-    "and that of a BCa bootstrap with 9,999 resamples."
-)
-_TESTS = "Models were compared by Wilcoxon's signed-rank test with Holm's correction"
+Rows = Sequence[Row]
 
 
-def methods(study: StudyDesign, cases: Sequence[Row], splits: Sequence[Row]) -> tuple[str, list[str]]:
-    """The paragraph, and the references that it numbers. `cases` is the check's table, with each `patient`."""
-    references: list[str] = []
+class _References(list[str]):
+    def mark(self, reference: str | None) -> str:
+        if reference and reference not in self:
+            self.append(reference)
+        return f" [{self.index(reference) + 1}]" if reference else ""
 
-    def cite(reference: str | None) -> str:
-        if reference and reference not in references:
-            references.append(reference)
-        return f" [{references.index(reference) + 1}]" if reference else ""
 
-    cohorts = [_cohort(cohort, cases) + cite(cohort.citation) for cohort in study.cohorts]
-    sentences = [study.task.description, f"The data were {_listed(cohorts)}."]
-    sentences += [note.partition(". ")[0] + "." for note in left_out_notes(splits)]
-    sentences += [_setup(setup, study.folds) for setup in study.setups]
+def methods(study: StudyDesign, scans: Rows, splits: Rows, trainings: Rows) -> tuple[str, list[str]]:
+    """The paragraph, and the references that it numbers.
+
+    `scans` is the check's table, with each `patient`. `trainings` has each one's environment.json.
+    """
+    references = _References()
+    cohorts = [_cohort(cohort, scans) + references.mark(cohort.citation) for cohort in study.cohorts]
+    sentences = [study.task.description, f"We used {listed(cohorts)}.", *_partitions(study, splits)]
     for method in study.methods:
-        sentences += _method(method, cite)
-    sentences.append(_SCORING)
-    if len(study.methods) > 1:
-        sentences.append(f"{_TESTS}, and ranked by Friedman's test." if len(study.methods) > 2 else f"{_TESTS}.")
-    sentences.append(f"The study ran in prostaflow {study.version} with the seed {study.seed}.")
-    return " ".join(sentences), references
+        sentences += _method(method, study, references)
+    sentences += [*_selection(study), *_evaluation(study), _software(study, trainings)]
+    return " ".join(sentences), list(references)
 
 
-def _listed(parts: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
-
-
-def _span(values: Sequence[float]) -> str:
-    return " to ".join(dict.fromkeys(f"{value:.3g}" for value in (min(values), max(values))))
-
-
-def _cohort(cohort: CohortEntry, cases: Sequence[Row]) -> str:
-    own = [case for case in cases if case["cohort"] == cohort.name]
-    patients = len({case["patient"] for case in own})
-    pixels, slices = (_span([float(case[column]) for case in own]) for column in ("column_mm", "slice_mm"))
+def _cohort(cohort: CohortEntry, scans: Rows) -> str:
+    own = [scan for scan in scans if scan["cohort"] == cohort.name]
+    patients = counted([len({scan["patient"] for scan in own})], "patient")
+    pixels, slices = (span(float(scan[column]) for scan in own) for column in ("column_mm", "slice_mm"))
     return (
-        f"the {'synthetic cohort' if cohort.is_synthetic else 'cohort'} {cohort.name} ({len(own)} scans of {patients} "
-        f"patients; pixels of {pixels} mm, slices {slices} mm apart)"
+        f"the {'synthetic cohort' if cohort.is_synthetic else 'cohort'} {cohort.name} ({counted([len(own)], 'scan')} "
+        f"of {patients}; pixels of {pixels} mm, slices {slices} mm apart)"
     )
 
 
-def _setup(setup: SetupEntry, folds: int) -> str:
+def _partitions(study: StudyDesign, splits: Rows) -> Iterator[str]:
+    if excluded := {case_key(row) for row in splits if row["role"] == "excluded"}:
+        yield f"We excluded {counted([len(excluded)], 'further scan')} beforehand."
+    if any(setup.train for setup in study.setups):
+        yield "Training and test sets were disjoint at the level of the patient, and the same for all models."
+    if kept_out := {case_key(row) for row in splits if row["reason"] == KEPT_OUT}:
+        yield f"We kept {counted([len(kept_out)], 'duplicate')} of tested scans out of training."
+    if any(setup.train and setup.split == "folds" for setup in study.setups):
+        given = listed(cohort.name for cohort in study.cohorts if cohort.has_given_folds)
+        yield (
+            f"Folds were as the table of {given} gave them, and otherwise {study.fold_rule}."
+            if given
+            else f"Folds were {study.fold_rule}."
+        )
+    for setup in study.setups:
+        yield from _setup(setup, study.folds, [row for row in splits if row["setup"] == setup.name])
+
+
+def _setup(setup: SetupEntry, folds: int, splits: Rows) -> Iterator[str]:
+    def patients(role: str) -> str:
+        by_fold = grouped(splits, "fold").values()
+        return counted((len({row["patient"] for row in own if row["role"] == role}) for own in by_fold), "patient")
+
+    if not setup.train:
+        yield f"In the setup {setup.name}, methods that need no training were tested on {listed(setup.test)}."
+        return
     how = {
-        "folds": f" with {folds}-fold cross-validation by patient",
+        "folds": f" by {folds}-fold cross-validation",
         "holdout": " with named patients held out",
         "leave_one_out": ", leaving out one cohort at a time",
-        "none": " with no case held out",
+        "none": "",
     }[setup.split]
-    tested = f"tested on {_listed(setup.test)}" if setup.test else "not tested"
-    return f"In the setup {setup.name}, models were trained on {_listed(setup.train)}{how}, and {tested}."
+    tests = f" and tested on {patients('test')} of {listed(setup.test)}" if setup.test else " and not tested"
+    trains = f"trained on {patients('train')} of {listed(setup.train)}"
+    yield f"In the setup {setup.name}, each model was {trains}{tests}{how}."
+    if setup.train_fraction < 1:
+        yield f"These were a random {100 * setup.train_fraction:.3g}% of the patients available for training."
+    if setup.validation:
+        yield f"A further {patients(VALIDATION)} served only to draw a validation curve."
+    if external := [cohort for cohort in setup.test if cohort not in setup.train]:
+        yield f"There, {listed(external)} took no part in training."
 
 
-def _method(method: MethodEntry, cite: Callable[[str | None], str]) -> Iterator[str]:
+def _method(method: MethodEntry, study: StudyDesign, references: _References) -> Iterator[str]:
     if method.description:
-        yield method.description
-    for model in method.networks:
-        is_stage = len(method.networks) > 1
-        subject = f"The {model.task.name} stage of {method.name}" if is_stage else f"The model {method.name}"
-        network, architecture = model.network, model.recipe.architecture
-        source = f" as in{cite(model.recipe.citation)}" if model.recipe.citation else ""
-        stacks = f", stacks of {network.stack} slices" if network.stack > 1 else ""
-        yield (
-            f"{subject} was {_NETWORKS.get(architecture, architecture)}{source} ({network.width} channels at "
-            f"the first level, {network.depth} halvings{stacks}), which saw {_inputs(model.preparation)}."
-        )
-        yield _training(model)
-        if model.augmentation.mirror_at_test:
-            yield "Predictions were averaged with those for the mirrored scan."
+        yield method.description.removesuffix(".") + references.mark(method.citation) + "."
+    sweep = next((variant.sweep for variant in study.variants if variant.name == method.name), None)
+    first = next((variant.name for variant in study.variants if variant.sweep == sweep), method.name)
+    if len(method.networks) > 1 and method.name == first:
+        yield f"The model {method.name} was a cascade: one network found the gland, and a second divided it."
+    for entry in method.networks:
+        stage = f"The {entry.model.task.name} stage of" if len(method.networks) > 1 else "The model"
+        if method.name == first:
+            yield from describe_network(f"{stage} {method.name}", entry, references.mark(entry.model.recipe.citation))
+        else:
+            changes = describe_changes(entry) if entry.changes else f"It had the defaults of {entry.model.recipe_name}."
+            yield f"{stage} {method.name} was another variant of it. {changes}"
 
 
-def _inputs(preparation: Preparation) -> str:
-    if preparation.gland_use == "only":
-        return "only the gland mask"
-    spacing = "a spacing taken from its training cases" if preparation.fit_to_cohort else f"{preparation.pixel_mm} mm"
-    seen = f"whole slices at {spacing}" if preparation.frame == "scan" else f"{preparation.size}-pixel slices"
-    gland = {"blank": ", blanked outside the gland", "input": ", and the gland mask"}.get(preparation.gland_use, "")
-    return f"{seen}, {'equalised by CLAHE and ' if preparation.clahe else ''}{_SCALINGS[preparation.intensity]}{gland}"
+def _selection(study: StudyDesign) -> Iterator[str]:
+    if any(method.trains for method in study.methods):
+        times = "once" if study.repeats == 1 else f"{study.repeats} times, from other random seeds"
+        yield f"Each fold was trained {times}. The last weights were used, with no early stopping and no ensembling."
+    yield from study.caveats
 
 
-def _training(model: Model) -> str:
-    training, augmentation, cohort = model.training, model.augmentation, model.pretraining.pretrain
-    steps = training.steps_per_epoch
-    length = f"{training.epochs * steps:,} steps" if steps else f"{training.epochs} epochs"
-    losses = {
-        "Dice": True,
-        "cross-entropy": training.cross_entropy,
-        "adversarial": model.recipe.architecture == "pix2pix",
-    }
-    changes = {
-        "flips": augmentation.flip,
-        "rotation": augmentation.rotation_deg,
-        "distortion": augmentation.bend or augmentation.swell,
-        "intensity changes": augmentation.bias_field
-        or augmentation.coil
-        or augmentation.contrast
-        or augmentation.noise,
-        "zoom": augmentation.zoom > 1,
-        "crops": augmentation.crop < 1 or model.preparation.frame == "scan",
-    }
-    loss = " and ".join(name for name, is_used in losses.items() if is_used)
-    random = _listed([name for name, is_used in changes.items() if is_used])
-    start = f"pre-trained on the gland in {cohort}, then " if cohort else ""
-    return (
-        f"It was {start}trained for {length} in batches of {training.batch_size} slices, with "
-        f"{_OPTIMISERS[training.optimiser]} at a learning rate of up to {training.learning_rate:g}, on a "
-        f"{loss} loss{f', with random {random}' if random else ''}."
+def _evaluation(study: StudyDesign) -> Iterator[str]:
+    yield (
+        "Masks were scored in 3D on each scan's own grid by the Dice similarity coefficient (DSC), the Hausdorff "
+        f"distance and its 95th percentile, the surface Dice at a tolerance of {study.tolerance_mm:g} mm, the average "
+        "symmetric surface distance and the relative absolute volume difference. An empty prediction counted as a DSC "
+        "of 0. Scores were averaged within each patient, and the 95% interval of a mean spans both Student's t "
+        "interval and that of a BCa bootstrap with 9,999 resamples."
     )
+    compared = [name for name, count in (("models", len(study.methods)), ("setups", len(study.setups))) if count > 1]
+    if compared:
+        yield (
+            f"We compared {listed(compared)} on the same patients by Wilcoxon's two-sided signed-rank test on the DSC, "
+            "with Holm's correction within each region and a significance level of 0.05."
+        )
+    if compared and study.repeats > 1:
+        yield "A difference also had to pass a t test on the summed variances between patients and between trainings."
+    if len(study.methods) > 2:
+        yield "Friedman's test compared the models' ranks."
+    yield (
+        "Agreement of volumes was described by Bland and Altman's bias and 95% limits, and by the intraclass "
+        "correlation for absolute agreement of single measurements, ICC(A,1)."
+    )
+    if study.subgroups:
+        columns = [name for name in study.subgroups if name != GLAND_VOLUME]
+        volume = [] if study.task.own_regions else ["thirds of gland volume"]
+        yield f"Results were broken down by {listed([*columns, *volume]) or 'gland volume'}, with no tests."
+
+
+def _software(study: StudyDesign, trainings: Rows) -> str:
+    names = {"torch": "PyTorch", "tensorflow": "TensorFlow", "keras": "Keras", "jax": "JAX", "nnunetv2": "nnU-Net"}
+    versions = (item for each in trainings for item in each["versions"].items())
+    libraries = dict.fromkeys(f"{names[name]} {version}" for name, version in versions if name in names)
+    devices = dict.fromkeys("a CPU" if each["device"] == "cpu" else each["device"] for each in trainings)
+    trained = f", and trained with {listed(libraries)} on {listed(devices)}" if trainings else ""
+    return f"The study ran in prostaflow {study.version} with the seed {study.seed}{trained}."

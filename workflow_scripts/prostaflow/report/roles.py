@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-PRETRAINING = "pretraining"
+PRETRAINING, VALIDATION = "pretraining", "validation"
 KEPT_OUT = "kept out: the same scan as a tested patient's"
 
 

@@ -79,7 +79,7 @@ class Table:
 def estimate(mean: float, deviation: float = float("nan"), decimals: int = 2) -> str:
     if isnan(mean):
         return "n/a"
-    return f"{mean:.{decimals}f}" + ("" if isnan(deviation) else f" ± {deviation:.{decimals}f}")
+    return f"{mean:z.{decimals}f}" + ("" if isnan(deviation) else f" ± {deviation:.{decimals}f}")
 
 
 def caveats(task: Task, is_synthetic: bool) -> list[str]:

@@ -7,10 +7,16 @@ from pykdtree.kdtree import KDTree
 
 from prostaflow.imaging.volume import bounding_box
 from prostaflow.scoring.columns import REGION_METRICS, Row
+from prostaflow.scoring.surface_dice import surface_dice_pct
 
 
-def score_region(prediction: np.ndarray, reference: np.ndarray, spacing_mm: np.ndarray) -> Row:
-    """Boolean masks on one grid. `status` is `ok`, `empty_prediction` (a failure) or `empty_reference` (not scored)."""
+def score_region(
+    prediction: np.ndarray, reference: np.ndarray, spacing_mm: np.ndarray, tolerance_mm: float | None = None
+) -> Row:
+    """Boolean masks on one grid. `status` is `ok`, `empty_prediction` (a failure) or `empty_reference` (not scored).
+
+    The surface Dice needs a tolerance.
+    """
     diagonal_mm, box = np.linalg.norm(spacing_mm * reference.shape), bounding_box(prediction, reference)
     prediction, reference = prediction[box], reference[box]
     predicted, true = np.count_nonzero(prediction), np.count_nonzero(reference)
@@ -20,12 +26,18 @@ def score_region(prediction: np.ndarray, reference: np.ndarray, spacing_mm: np.n
         return {"status": "empty_reference", **dict.fromkeys(REGION_METRICS, nan), **volumes}
     # An empty prediction gets the worst possible distance, so that giving up never improves a mean.
     distances = boundary_distances_mm(prediction, reference, spacing_mm) if predicted else [np.array([diagonal_mm])]
+    surface = {}
+    if tolerance_mm:
+        surface["surface_dice_pct"] = (
+            surface_dice_pct(prediction, reference, spacing_mm, tolerance_mm) if predicted else 0.0
+        )
     difference_pct = 100 * (predicted / true - 1)
     return {
         "status": "ok" if predicted else "empty_prediction",
         "dsc_pct": dsc_pct(prediction, reference),
         "hd_mm": float(max(directed.max() for directed in distances)),
         "hd95_mm": float(max(np.percentile(directed, 95) for directed in distances)),
+        **surface,
         "assd_mm": float(np.concatenate(distances).mean()),
         "ravd_pct": float(abs(difference_pct)),
         "rvd_pct": float(difference_pct),

@@ -1,15 +1,16 @@
 """Intervals and tests. Each value is one patient's, and a patient has the same place in every model's array."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import combinations
-from math import inf, nan
+from math import exp, inf, isnan, log, nan
 
 import numpy as np
-from scipy import stats
+from scipy import optimize, stats
 
 from prostaflow.scoring.columns import Row
 
-_RESAMPLES = 9999
+_RESAMPLES, _LEAST_P = 9999, 1e-12
 _FEWEST_FOR_AN_INTERVAL = 5
 # Patients. With more, the normal and chi-squared approximations are close.
 _MOST_FOR_EXACT_WILCOXON, _MOST_FOR_PERMUTED_FRIEDMAN = 200, 50
@@ -52,20 +53,61 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return [float(min(1, p)) for p in adjusted[np.argsort(order)]]
 
 
-def paired_tests(scores: Mapping[str, np.ndarray]) -> list[Row]:
-    """Wilcoxon's two-sided signed-rank test for every two models, the higher mean first, with Holm's correction."""
-    rows: list[Row] = []
-    for first, second in combinations(sorted(scores, key=lambda model: -scores[model].mean()), 2):
-        # Rounding lets equal differences tie.
-        differences = np.round(scores[first] - scores[second], 8)
-        low, high = mean_interval(differences, -100, 100)
-        p = signed_rank_p(differences)
-        rows.append(
-            {"model": first, "against": second, "n": len(differences), "difference": float(differences.mean())}
-            | {"low": low, "high": high, "better_in": int((differences > 0).sum())}
-            | {"worse_in": int((differences < 0).sum()), "p": p}
-        )
-    return [row | {"p_holm": p} for row, p in zip(rows, holm([row["p"] for row in rows]), strict=True)]
+@dataclass(frozen=True)
+class Scores:
+    patients: np.ndarray
+    """Each one's mean over the repeats."""
+    repeats: Sequence[float] = ()
+    """Each one's mean over the patients."""
+
+
+def paired_tests(scores: Mapping[str, Scores]) -> list[Row]:
+    """For every two models, the higher mean first."""
+    ordered = sorted(scores, key=lambda model: -scores[model].patients.mean())
+    pairs = combinations(ordered, 2)
+    return corrected([{"model": a, "against": b} | paired_test(scores[a], scores[b]) for a, b in pairs])
+
+
+def paired_test(first: Scores, second: Scores) -> Row:
+    """Wilcoxon's two-sided signed-rank test; and with repeats, a test that counts their spread too."""
+    differences = np.round(first.patients - second.patients, 8)  # rounding lets equal differences tie
+    low, high = mean_interval(differences, -100, 100)
+    row = {"n": len(differences), "difference": float(differences.mean()), "low": low, "high": high}
+    row |= {"better_in": int((differences > 0).sum()), "worse_in": int((differences < 0).sum())}
+    row["p"] = signed_rank_p(differences)
+    if repeats := [np.array(each.repeats) for each in (first, second) if len(each.repeats) > 1]:
+        row["p_repeats"] = _p_with_repeats(differences, repeats)
+    return row
+
+
+def _p_with_repeats(differences: np.ndarray, repeats: Sequence[np.ndarray]) -> float:
+    """A t test whose variance adds the patients' to each model's trainings', each with its own quantile of t.
+
+    That is Banerjee's rule (Ann Math Stat 32, 1961). With few repeats, Welch's finds too many differences.
+    """
+    if len(differences) < 2:
+        return nan
+    samples = [differences, *repeats]
+    variances = np.array([each.var(ddof=1) / len(each) for each in samples])
+    freedoms = np.array([len(each) - 1 for each in samples])
+
+    def lead_past_margin(log_p: float) -> float:
+        return float(differences.mean() ** 2 - variances @ stats.t.isf(np.exp(log_p) / 2, freedoms) ** 2)
+
+    if lead_past_margin(0) <= 0:
+        return 1.0
+    if lead_past_margin(log(_LEAST_P)) >= 0:
+        return _LEAST_P
+    return exp(optimize.brentq(lead_past_margin, log(_LEAST_P), 0))
+
+
+def corrected(rows: list[Row]) -> list[Row]:
+    """With Holm's correction of each kind of p, over the rows that have one."""
+    for name in ("p", "p_repeats"):
+        tested = [row for row in rows if not isnan(row.get(name, nan))]
+        for row, p in zip(tested, holm([row[name] for row in tested]), strict=True):
+            row[f"{name}_holm"] = p
+    return rows
 
 
 def friedman(scores: Mapping[str, np.ndarray]) -> list[Row]:

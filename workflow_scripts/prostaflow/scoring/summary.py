@@ -1,17 +1,17 @@
-"""Means and deviations over patients and over folds."""
+"""Means and deviations over patients, over folds and over repeats."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 from math import isnan, nan
 from statistics import fmean, stdev
 
-from prostaflow.scoring.columns import METRICS, Row
+from prostaflow.scoring.columns import METRICS, Row, repeat_of
 
 GROUP = ("model", "setup", "cohort", "region")
 
 
 def summarise(cases: Iterable[Row]) -> list[Row]:
-    """A row for each model, setup, cohort and region. A patient counts once, in however many scans or folds."""
+    """A row for each model, setup, cohort and region. A patient counts once, however often they are scored."""
     return [dict(zip(GROUP, group, strict=True)) | _summary(rows) for group, rows in grouped(cases, *GROUP).items()]
 
 
@@ -25,12 +25,25 @@ def _summary(rows: list[Row]) -> Row:
         "failures": sum(row["status"] == "empty_prediction" for row in rows),
         "unscored": len({row["case"] for row in rows if row["status"] == "empty_reference"}),
     }
+    repeats = by_repeat(scored)
+    if len(repeats) > 1:
+        summary["repeats"] = len(repeats)
     for metric in (metric for metric in METRICS if metric in rows[0]):
         by_fold = [fmean(values) for fold in folds if (values := by_patient(fold, metric))]
         for prefix, values in ((metric, by_patient(scored, metric)), (f"{metric}_fold", by_fold)):
             summary[f"{prefix}_mean"] = fmean(values) if values else nan
             summary[f"{prefix}_sd"] = stdev(values) if len(values) > 1 else nan
+        if len(repeats) > 1:
+            means = [fmean(values) for repeat in repeats if (values := by_patient(repeat, metric))]
+            summary[f"{metric}_repeat_sd"] = stdev(means) if len(means) > 1 else nan
     return summary
+
+
+def by_repeat(rows: Iterable[Row]) -> list[list[Row]]:
+    repeats = defaultdict(list)
+    for row in rows:
+        repeats[repeat_of(row)].append(row)
+    return list(repeats.values())
 
 
 def by_patient(rows: list[Row], metric: str) -> list[float]:

@@ -1,22 +1,18 @@
 """A study's tables, histories and masks to report.html, with its figures, statistics and methods as files too."""
 
-from importlib.metadata import version
+from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from prostaflow.engine.step import Machine, Size, Step
 from prostaflow.engine.tickets import Job
-from prostaflow.report.design import CohortEntry, Inputs, MethodEntry, Settings, SetupEntry, StudyDesign, TrainingEntry
-from prostaflow.study.data_sets import DATA_SETS
-from prostaflow.study.paths import REPORT_FIGURES, STATISTICS_TABLES
+from prostaflow.report.design import Inputs, Settings, TrainingEntry
+from prostaflow.study.paths import SUBGROUPS
 from prostaflow.study.runs import RunId
 
 if TYPE_CHECKING:
-    from prostaflow.study.cohorts import Case
     from prostaflow.study.study import Study
-
-_SETUPS_WITH_EXAMPLES = 3
 
 
 def run(inputs: Inputs, settings: Settings, out: Path) -> None:
@@ -34,11 +30,16 @@ STEP = Step("report", run, size=_size)
 
 
 def job(study: "Study", trainings: list[RunId]) -> Job:
-    paths, predictions = study.paths, _example_predictions(study)
+    from prostaflow.study.design import design_of
+
+    # Any prediction may turn out to be a model's best or worst.
+    paths, design, predictions = study.paths, design_of(study), study.first_predictions(study.settings.setups)
     shown = {case for _, _, case in predictions}
     inputs = Inputs(
         cases=paths.table("cases.csv"),
         summary=paths.table("summary.csv"),
+        agreement=paths.table("agreement.csv"),
+        subgroups=paths.table(SUBGROUPS) if design.subgroups else None,
         comparison=paths.table("comparison.csv") if study.settings.paper else None,
         scans=paths.checked("cases.csv"),
         problems=paths.checked("problems.csv"),
@@ -55,29 +56,10 @@ def job(study: "Study", trainings: list[RunId]) -> Job:
     # A key covers modules and settings, and the template is no module.
     template = (files("prostaflow.report") / "report.html.jinja").read_text(encoding="utf-8")
     outputs = {"report.html": paths.report, "methods.txt": paths.methods}
-    outputs |= {name: paths.table(name) for name in STATISTICS_TABLES}
-    outputs |= {name: paths.figure(name) for stem in REPORT_FIGURES for name in (f"{stem}.png", f"{stem}.pdf")}
-    entries = [TrainingEntry(each.model_name, each.setup, str(each.fold)) for each in trainings]
-    unit = STEP.unit(inputs, Settings(_design(study), entries, template), outputs)
-    return Job("report", ["paper" if study.settings.paper else "aggregate"], [unit], is_final=True)
-
-
-def _example_predictions(study: "Study") -> "dict[tuple[str, str, Case], str]":
-    """Any of them may turn out to be the best model's best or worst."""
-    setups = list(dict.fromkeys(split.setup for split in study.splits if split.test))[:_SETUPS_WITH_EXAMPLES]
-    return study.first_predictions(setups)
-
-
-def _design(study: "Study") -> StudyDesign:
-    given, cohorts = study.settings, []
-    for name, cohort in study.cohorts.items():
-        public = DATA_SETS.get(cohort.settings.layout or "")
-        cohorts.append(
-            CohortEntry(name, cohort.is_synthetic, cohort.settings.cite or (public.citation if public else None))
-        )
-    setups = [
-        SetupEntry(name, each.train, each.test, "holdout" if each.holdout else each.split)
-        for name, each in given.setups.items()
+    outputs |= {f"{name}.csv": paths.table(f"{name}.csv") for name in design.tables}
+    outputs |= {name: paths.figure(name) for stem in design.figures for name in (f"{stem}.png", f"{stem}.pdf")}
+    entries = [
+        TrainingEntry(replace(each, repeat=0).model_name, each.setup, str(each.fold), each.repeat) for each in trainings
     ]
-    methods = [MethodEntry(name, list(each.networks), each.describe(name)) for name, each in study.methods.items()]
-    return StudyDesign(given.name, study.task, given.seed, given.folds, version("prostaflow"), cohorts, setups, methods)
+    unit = STEP.unit(inputs, Settings(design, entries, template), outputs)
+    return Job("report", ["paper" if study.settings.paper else "aggregate"], [unit], is_final=True)

@@ -9,6 +9,7 @@ from prostaflow.engine.step import Step
 from prostaflow.engine.tickets import Job
 from prostaflow.imaging.tasks import WHOLE_GLAND, Region
 from prostaflow.report.csv_files import write_csv
+from prostaflow.scoring.columns import TOLERANCE
 from prostaflow.study.runs import RunId
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ class Settings:
     """Each as `cohort/case`."""
     regions: dict[str, tuple[Region, ...]]
     """By cohort, as one may have no zones."""
+    tolerance_mm: float
 
 
 def run(inputs: Inputs, settings: Settings, out: Path) -> None:
@@ -37,7 +39,12 @@ def run(inputs: Inputs, settings: Settings, out: Path) -> None:
     from prostaflow.scoring.promise12 import challenge_scores
 
     rows, patient_of = [], json.loads(Path(inputs.patients).read_bytes())
-    of_run = {"model": settings.run.model, "setup": settings.run.setup, "fold": settings.run.fold}
+    of_run = {
+        "model": settings.run.model,
+        "setup": settings.run.setup,
+        "fold": settings.run.fold,
+        "repeat": settings.run.repeat,
+    }
     for key, predicted_path, reference_path in zip(settings.cases, inputs.prediction, inputs.reference, strict=True):
         cohort, case = key.split("/", 1)
         reference = read_nifti(Path(reference_path)).in_lps_order()
@@ -45,7 +52,8 @@ def run(inputs: Inputs, settings: Settings, out: Path) -> None:
         gland_slices = reference.voxels.any(axis=(1, 2))
         for region in settings.regions[cohort]:
             predicted, true = region.within(prediction.voxels), region.within(reference.voxels)
-            scores = score_region(predicted, true, reference.spacing_mm)
+            scores = score_region(predicted, true, reference.spacing_mm, settings.tolerance_mm)
+            scores[TOLERANCE] = float(settings.tolerance_mm)
             scores["slice_dsc_pct"] = slice_dsc_pct(predicted[gland_slices], true[gland_slices])
             if region == WHOLE_GLAND:
                 scores |= challenge_scores(predicted, true, reference.spacing_mm, scores)
@@ -65,7 +73,9 @@ def job(study: "Study", run: RunId) -> Job:
     inputs = Inputs(
         paths.patients, [paths.prediction(run, case.cohort, case.id) for case in cases], list(map(study.mask, cases))
     )
-    settings = Settings(run, [case.key for case in cases], dict(sorted(regions.items())))
+    settings = Settings(
+        run, [case.key for case in cases], dict(sorted(regions.items())), study.settings.surface_tolerance_mm
+    )
     return Job(
         run.job("score"),
         [run.job("postprocess")],

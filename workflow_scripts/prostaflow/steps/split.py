@@ -12,7 +12,7 @@ from prostaflow.engine.step import Step
 from prostaflow.engine.tickets import Job
 from prostaflow.errors import UserError
 from prostaflow.report.csv_files import read_csv, write_csv
-from prostaflow.report.roles import KEPT_OUT, PRETRAINING
+from prostaflow.report.roles import KEPT_OUT, PRETRAINING, VALIDATION
 from prostaflow.scoring.columns import case_key
 from prostaflow.scoring.twins import patient_names, with_twins
 from prostaflow.study.runs import split_name
@@ -60,10 +60,11 @@ def run(inputs: Inputs, settings: Settings, out: Path) -> None:
             tested[PRETRAINING].add(row["patient"])  # one pre-training serves every run
     kept_out: dict[str, set[str]] = {}
     has_cases: dict[str, bool] = defaultdict(bool)
-    for row in (row for row in rows if row["role"] in ("train", "pretrain")):
-        training = split_name(row["setup"], row["fold"]) if row["role"] == "train" else PRETRAINING
+    for row in (row for row in rows if row["role"] in ("train", "pretrain", VALIDATION)):
+        training = PRETRAINING if row["role"] == "pretrain" else split_name(row["setup"], row["fold"])
         is_tested, its_kept_out = row["patient"] in tested[training], kept_out.setdefault(training, set())
-        has_cases[training if row["role"] == "train" else f"pre-training on {row['cohort']}"] |= not is_tested
+        name = f"pre-training on {row['cohort']}" if row["role"] == "pretrain" else training
+        has_cases[name] |= not is_tested and row["role"] != VALIDATION
         if is_tested:
             its_kept_out.add(case_key(row))
             row |= {"role": "unused", "reason": KEPT_OUT}
@@ -93,6 +94,7 @@ def job(study: "Study") -> Job:
 def _sides(study: "Study", split: "Split") -> Iterator[tuple[str, str, str, str]]:
     """Each case's cohort, id, role and the reason for it."""
     yield from ((case.cohort, case.id, "train", "") for case in split.train)
+    yield from ((case.cohort, case.id, VALIDATION, "") for case in split.validation)
     yield from ((case.cohort, case.id, "test", "") for case in split.test)
     yield from ((case.cohort, case.id, "unused", reason) for case, reason in split.unused.items())
     pretraining = {cases[0].cohort: set(cases) for cases in study.pretraining.values() if cases}

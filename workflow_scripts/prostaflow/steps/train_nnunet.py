@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
-from safetensors.numpy import load_file, save
+from safetensors.numpy import save
 
 from prostaflow.engine.sources import megabytes
 from prostaflow.engine.step import Machine, Size, Step
@@ -17,6 +16,7 @@ from prostaflow.learning.nnunet.settings import LIBRARIES, PLANS, NnUnetSettings
 from prostaflow.learning.progress import Progress
 from prostaflow.learning.training import take_steps
 from prostaflow.learning.training_files import write_environment, write_history
+from prostaflow.steps.train import one_seed, read_cases
 
 # For one step on an older GPU, by its preset. A CPU takes this many times longer.
 _GPU_SECONDS, _CPU_FACTOR = {"standard": 0.4, "resenc_m": 0.5, "resenc_l": 1.2, "resenc_xl": 2.2}, 100
@@ -40,9 +40,7 @@ def run(inputs: Inputs, settings: Settings, out: Path, checkpoint: Path) -> dict
     from prostaflow.learning.nnunet.planning import plan
     from prostaflow.learning.nnunet.trainer import Trainer
 
-    pairs, own = zip(inputs.inputs, inputs.target, strict=True), settings.nnunet
-    cases = (load_file(arrays) | {"target": np.load(target)} for arrays, target in pairs)
-    seed = int(np.random.SeedSequence(settings.seed).generate_state(1)[0] >> 1)
+    own, cases, seed = settings.nnunet, read_cases(inputs.inputs, inputs.target), one_seed(settings.seed)
     print(f"nnU-Net is planning on {len(inputs.inputs):,} cases", flush=True)
     # Beside `out`, as a node's own temporary folder may be small.
     with TemporaryDirectory(dir=out.parent) as scratch, Path(scratch, "log").open("w") as log:

@@ -5,6 +5,7 @@ import io
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -54,6 +55,14 @@ def read_case_table(path: Path) -> list[Row]:
         f"{path}: no row names the columns `case` and `image`. "
         "Start the table with `case,image,mask`, separated by commas, semicolons or tabs."
     )
+
+
+def table_as_csv(rows: Sequence[Mapping[str, str]]) -> bytes:
+    """For this module to read again, so every cell stays as it is."""
+    writer = csv.DictWriter(text := io.StringIO(), list(rows[0]), lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows)
+    return text.getvalue().encode()
 
 
 def _read_text(path: Path) -> str:

@@ -18,7 +18,7 @@ from prostaflow.study.id_columns import names_patient
 from prostaflow.study.layouts import LAYOUTS, Listing, phantom_rows
 from prostaflow.study.paths import ResultPaths, case_folder, resolve_path
 from prostaflow.study.settings import CohortSettings, same_but_for_case
-from prostaflow.study.spelling import nearly_same
+from prostaflow.study.spelling import natural_order, nearly_same
 from prostaflow.study.validation import suggest
 
 _MAX_ID_BYTES = 200
@@ -70,11 +70,6 @@ class Cohort:
     @property
     def is_synthetic(self) -> bool:
         return self.settings.layout == "phantoms"
-
-
-def natural_order(text: str) -> tuple[list[str], str]:
-    """Sorts Case2 before Case10."""
-    return [part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", text)], text
 
 
 def load_cohort(
@@ -225,6 +220,3 @@ def _require_consistent(cases: list[Case], task: Task, labels: dict[str, list[in
         raise UserError(
             f"labels: the {task.name} task needs to know which number is which zone, such as {{pz: 1, cg: 2}}."
         )
-    if len({case.fold is None for case in cases}) > 1:
-        blank = next(case for case in cases if case.fold is None)
-        raise UserError(f"case {blank.id!r} has no `fold`, though others do. Give every case one, or none.")

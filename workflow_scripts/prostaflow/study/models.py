@@ -66,6 +66,12 @@ def _resolved(overrides: dict[str, object], task: Task, folder: Path) -> Model:
     return model
 
 
+def changed_settings(model: Model) -> dict[str, tuple[object, object]]:
+    """Each that differs from its recipe's default, with that default."""
+    usual = resolve_model("", {"recipe": model.recipe_name}, model.task).flat_settings()
+    return {key: (value, usual[key]) for key, value in model.flat_settings().items() if value != usual[key]}
+
+
 def channel_names(given: object, task: Task) -> list[str]:
     names = [str(name).lower() for name in (given if isinstance(given, list | tuple) else [given])]
     for name in names:

@@ -12,9 +12,8 @@ from prostaflow.study.runs import RunId
 DEFAULT_STORE = ".store"
 # In place of a study's name, for a `doctor` that is given none. No study can be called so.
 NO_STUDY = "+doctor"
-STATISTICS_TABLES = ("intervals.csv", "comparisons.csv", "ranks.csv")
-REPORT_FIGURES = ("heat_map", "distributions", "volumes", "learning_curves")
-TABLES = ("cases.csv", "summary.csv", "summary.md", "summary.tex", "cases.tex")
+TABLES = ("cases.csv", "summary.csv", "agreement.csv", "summary.md", "summary.tex", "cases.tex")
+SUBGROUPS = "subgroups.csv"
 
 
 def resolve_path(folder: Path, typed: str) -> str:

@@ -1,5 +1,6 @@
-"""A run's name: one model on one fold of one setup."""
+"""A run's name: one model on one fold of one setup, in one repeat."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -12,6 +13,7 @@ class RunId:
     """Text only as a rule's wildcard."""
     stage: str = ""
     """An earlier network's task, such as a cascade's `gland`. It has a folder of its own, and no scores."""
+    repeat: int = 0
 
     @classmethod
     def of_job(cls, job: str) -> Self | None:
@@ -19,12 +21,13 @@ class RunId:
         _, *parts = job.split("/")
         if len(parts) != 3:
             return None
-        model, _, stage = parts[0].partition("@")
-        return cls(model, parts[1], int(parts[2].removeprefix("fold")), stage)
+        model, repeat, stage = re.split(r"^([^@]*)(?:@repeat(\d+))?@?", parts[0])[1:]
+        return cls(model, parts[1], int(parts[2].removeprefix("fold")), stage, int(repeat or 0))
 
     @property
     def model_name(self) -> str:
-        return f"{self.model}@{self.stage}" if self.stage else self.model
+        """As its folder has it: compact, compact@gland, compact@repeat1 or compact@repeat1@gland."""
+        return "@".join(filter(None, [self.model, f"repeat{self.repeat}" if self.repeat else "", self.stage]))
 
     @property
     def split_name(self) -> str:

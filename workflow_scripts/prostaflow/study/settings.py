@@ -8,6 +8,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
+from prostaflow.scoring.columns import DEFAULT_TOLERANCE_MM
+from prostaflow.study.case_table import column_name
 from prostaflow.study.validation import explain, suggest
 from prostaflow.study.yaml_text import read_yaml
 
@@ -62,6 +64,7 @@ def _region(name: str) -> str:
 Lower = Annotated[Name, AfterValidator(str.lower)]
 Labels = Annotated[dict[Lower, LabelValues], AfterValidator(_unambiguous)]
 Regions = Annotated[list[Annotated[Lower, AfterValidator(_region)]], _one_or_more, AfterValidator(_distinct)]
+Columns = Annotated[list[Annotated[str, AfterValidator(column_name)]], _one_or_more, AfterValidator(_distinct)]
 MaskGrid = Literal["same", "resample", "trust_array"]
 MaskGaps = Literal["refuse", "interpolate", "keep"]
 
@@ -156,12 +159,16 @@ class SetupSettings(Keys):
     model on every case; it needs no `test`."""
     holdout: Texts | None = None
     """Cases of the training cohorts to hold out in place of folds. Write `cohort/case` where an id is in several."""
+    train_fraction: Annotated[float, Field(gt=0, le=1)] = 1.0
+    """Train on this share of each cohort's training patients. A smaller share's are among a larger one's."""
+    validation: Annotated[float, Field(ge=0, le=0.5)] = 0.0
+    """Set this share of each fold's training patients aside, for a validation curve. It chooses nothing."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         both = [cohort for cohort in self.train if cohort in self.test]
-        if not self.train and (self.holdout or self.split != "folds"):
-            raise ValueError("give `train`, as `holdout` and `split` divide the training cohorts.")
+        if not self.train and (others := sorted(self.model_fields_set - {"train", "test"})):
+            raise ValueError(f"give `train`, as `{others[0]}` divides the training cohorts.")
         if self.holdout and self.split != "folds":
             raise ValueError(f"`split: {self.split}` does not take `holdout`.")
         if self.split == "none" and both:
@@ -189,6 +196,14 @@ class StudySettings(Keys):
     """The number of cross-validation folds."""
     patients_per_fold: Annotated[int, Field(ge=1)] | None = None
     """Fill the folds with this many patients each, in the order of their ids; the last takes the rest."""
+    stratify: Columns = []
+    """Columns to balance the folds on, or `gland_volume`."""
+    repeats: Annotated[int, Field(ge=1, le=100)] = 1
+    """How often each fold is trained, from other first weights and batches."""
+    subgroups: Columns = []
+    """Columns to break the results down by. Thirds of `gland_volume` come with any."""
+    surface_tolerance_mm: Annotated[float, Field(gt=0, le=50)] = DEFAULT_TOLERANCE_MM
+    """How far apart two surfaces may lie and still agree, for the surface Dice."""
     paper: str | None = None
     """`rundo2019` or `znet2019`: also make this paper's tables and figure, and set its published values beside the
     study's."""
@@ -202,13 +217,16 @@ class StudySettings(Keys):
     """What to train and test on, by name."""
     models: Annotated[dict[Name, dict[str, object]], Field(min_length=1)]
     """Each a `recipe` and any of its settings that should differ, or else outside `predictions`. In a cascade they
-    hold for both networks, unless they stand under `gland_stage` or `zones_stage`."""
+    hold for both networks, unless they stand under `gland_stage` or `zones_stage`. `vary` makes a model for each
+    of the values that it lists for a setting."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         for section in ("cohorts", "setups", "models"):
             if clash := same_but_for_case(getattr(self, section)):
                 raise ValueError(f"{section}: {clash}, so they would share a folder on some systems. Rename one.")
+        if self.stratify and self.patients_per_fold:
+            raise ValueError("stratify: `patients_per_fold` leaves nothing to balance. Remove one of the two.")
         if bool(self.regions) != (self.task == "regions"):
             raise ValueError("regions: `task: regions` needs this list, such as [pz, cg], and no other task takes it.")
         for name, cohort in self.cohorts.items():

@@ -12,6 +12,11 @@ _PLACEHOLDER = re.compile(r"(anon[a-z]*|deident[a-z]*|unknown|removed|none|null|
 _DIGITS_OF_A_LONG_NUMBER = 6
 
 
+def natural_order(text: str) -> tuple[list[str], str]:
+    """Sorts Case2 before Case10."""
+    return [part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", text)], text
+
+
 def words(text: str) -> Words:
     """The same for `P 7`, `p-007` and `P7`, and for `7` and `7.0`."""
     text = unicodedata.normalize("NFKC", text).casefold().strip()

@@ -1,13 +1,14 @@
 """Folds by patient, and the cases on each side of every run."""
 
-from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from math import ceil
 
 from prostaflow.engine.files import digest_json
 from prostaflow.errors import UserError
 from prostaflow.imaging.tasks import CASCADE
-from prostaflow.study.cohorts import Case, Cohort, natural_order
+from prostaflow.study.cohorts import Case, Cohort
+from prostaflow.study.folds import assign_folds
 from prostaflow.study.runs import split_name
 from prostaflow.study.settings import SetupSettings, StudySettings
 from prostaflow.study.validation import suggest
@@ -21,13 +22,17 @@ class Split:
     test: list[Case]
     unused: dict[Case, str]
     """Cases of the training cohorts that are on neither side, with the reason."""
+    validation: list[Case] = field(default_factory=list)
 
     @property
     def name(self) -> str:
         return split_name(self.setup, self.fold)
 
 
-def make_splits(study: StudySettings, cohorts: Mapping[str, Cohort], patient_of: Mapping[Case, int]) -> list[Split]:
+def draw_folds(
+    study: StudySettings, cohorts: Mapping[str, Cohort], patient_of: Mapping[Case, int], gland_ml: Mapping[Case, float]
+) -> dict[Case, int]:
+    """Of the cohorts that some setup divides into folds."""
     folded = {
         name
         for setup in study.setups.values()
@@ -35,7 +40,13 @@ def make_splits(study: StudySettings, cohorts: Mapping[str, Cohort], patient_of:
         for name in setup.train
         if name in setup.test or not _only_helps(study, cohorts[name])
     }
-    fold_of = _assign_folds(study, [cohorts[name] for name in sorted(folded)], patient_of)
+    fold_of = assign_folds(study, [cohorts[name] for name in sorted(folded)], patient_of, gland_ml)
+    return {case: fold_of[patient_of[case]] for name in sorted(folded) for case in cohorts[name].cases}
+
+
+def make_splits(
+    study: StudySettings, cohorts: Mapping[str, Cohort], patient_of: Mapping[Case, int], fold_of: Mapping[Case, int]
+) -> list[Split]:
     splits = []
     for name, setup in study.setups.items():
         pool = [case for cohort in sorted(setup.train) for case in cohorts[cohort].cases]
@@ -48,12 +59,13 @@ def make_splits(study: StudySettings, cohorts: Mapping[str, Cohort], patient_of:
             held_out = [{case for case in pool if patient_of[case] in patients}]
         elif setup.split == "folds":
             own = [case for case in pool if case.cohort in setup.test or not _only_helps(study, cohorts[case.cohort])]
-            held_out = [{case for case in own if fold_of[patient_of[case]] == fold} for fold in range(study.folds)]
+            held_out = [{case for case in own if fold_of[case] == fold} for fold in range(study.folds)]
         else:
             held_out = [set(cohorts[cohort].cases) for cohort in setup.train if cohort in setup.test] or [set()]
         for fold, cases in enumerate(held_out):
             test = [case for case in tested if case.cohort not in setup.train or case in cases]
-            splits.append(_split(name, fold, pool, test, {patient_of[case] for case in cases}, patient_of))
+            whole = _split(name, fold, pool, test, {patient_of[case] for case in cases}, patient_of)
+            splits.append(_thinned(whole, setup, study.seed, cohorts, patient_of))
             if all(_only_helps(study, cohorts[case.cohort]) for case in splits[-1].train):
                 raise UserError(
                     f"setups.{name}.train: fold {fold} has no case with zones to train on. "
@@ -97,6 +109,36 @@ def _split(
     return Split(setup, fold, train, test, unused)
 
 
+def _thinned(
+    split: Split, setup: SetupSettings, seed: int, cohorts: Mapping[str, Cohort], patient_of: Mapping[Case, int]
+) -> Split:
+    """Without its `validation` patients, who come from the end of each cohort's order, and cut to `train_fraction`."""
+    if setup.train_fraction == 1 and not setup.validation:
+        return split
+    training, validating, kept = {patient_of[case] for case in split.train}, set(), set()
+    for cohort in setup.train:
+        patients = [each for each in _shuffled(cohorts[cohort].cases, seed, patient_of) if each in training]
+        rest = max(1, len(patients) - _share(setup.validation, len(patients)))
+        validating.update(patients[rest:])
+        kept.update(patients[: _share(setup.train_fraction, rest)])
+    validation = [case for case in split.train if patient_of[case] in validating - kept]
+    if setup.validation and not validation:
+        raise UserError(f"setups.{split.setup}.validation: {split.name} has no training patient to spare. Remove it.")
+    left_out = {case: "left out by train_fraction" for case in split.train if patient_of[case] not in kept | validating}
+    train = [case for case in split.train if patient_of[case] in kept]
+    return replace(split, train=train, validation=validation, unused=split.unused | left_out)
+
+
+def _shuffled(cases: Sequence[Case], seed: int, patient_of: Mapping[Case, int]) -> list[int]:
+    """Their patients. It goes by their places and not their names, so that a copy with pseudonyms does the same."""
+    places = {patient: place for place, patient in enumerate(dict.fromkeys(map(patient_of.__getitem__, cases)))}
+    return sorted(places, key=lambda patient: digest_json([seed, places[patient]]))
+
+
+def _share(fraction: float, patients: int) -> int:
+    return ceil(round(fraction * patients, 6))
+
+
 def _named_cases(name: str, setup: SetupSettings, pool: list[Case]) -> list[Case]:
     named = []
     for typed in setup.holdout or ():
@@ -112,43 +154,3 @@ def _named_cases(name: str, setup: SetupSettings, pool: list[Case]) -> list[Case
         if cohort in setup.train and all(case.cohort != cohort for case in named):
             raise UserError(f"setups.{name}.holdout: `{cohort}` is trained and tested on, so name some of its cases.")
     return named
-
-
-def _assign_folds(study: StudySettings, cohorts: list[Cohort], patient_of: Mapping[Case, int]) -> dict[int, int]:
-    fold_of = _given_folds(study.folds, cohorts, patient_of)
-    for cohort in cohorts:
-        names = {patient_of[case]: case.patient for case in cohort.cases}
-        if len(names) < study.folds:
-            raise UserError(
-                f"folds: {study.folds} folds need as many patients, but cohort `{cohort.name}` has {len(names)}. "
-                "Lower `folds`, or use `holdout`."
-            )
-        if study.patients_per_fold:
-            for place, patient in enumerate(sorted(names, key=lambda each: natural_order(names[each]))):
-                fold_of.setdefault(patient, min(place // study.patients_per_fold, study.folds - 1))
-        sizes = Counter(fold_of[patient] for patient in names if patient in fold_of)
-        # A hash shuffles in the same way on every machine and library version.
-        for patient in sorted(names.keys() - fold_of.keys(), key=lambda each: digest_json([study.seed, names[each]])):
-            fold_of[patient] = min(range(study.folds), key=sizes.__getitem__)
-            sizes[fold_of[patient]] += 1
-        if empty := [fold for fold in range(study.folds) if not sizes[fold]]:
-            raise UserError(
-                f"folds: cohort `{cohort.name}` has no patient in fold {empty[0]} of {study.folds}. "
-                "Check the table's `fold` column, which counts from 0, and `patients_per_fold`, or change `folds`."
-            )
-    return fold_of
-
-
-def _given_folds(folds: int, cohorts: list[Cohort], patient_of: Mapping[Case, int]) -> dict[int, int]:
-    first: dict[int, Case] = {}
-    fold_of = {}
-    for case in (case for cohort in cohorts for case in cohort.cases):
-        if case.fold is None:
-            continue
-        if case.fold >= folds:
-            raise UserError(f"folds: {case} has `fold` {case.fold}, but {folds} folds are numbered 0 to {folds - 1}.")
-        other = first.setdefault(patient_of[case], case)
-        if other.fold != case.fold:
-            raise UserError(f"cohorts.{case.cohort}: {case} and {other} are one patient, so give them the same `fold`.")
-        fold_of[patient_of[case]] = case.fold
-    return fold_of

@@ -1,6 +1,6 @@
 """A study: its cohorts, methods and splits, and the files that its steps pass on."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,13 +8,16 @@ from prostaflow.engine.files import digest_json
 from prostaflow.engine.typed import to_json
 from prostaflow.errors import UserError
 from prostaflow.imaging.tasks import GLAND, T2, Task
+from prostaflow.scoring.columns import GLAND_VOLUME
 from prostaflow.study.cohorts import Case, Cohort
+from prostaflow.study.groups import column_values
 from prostaflow.study.method import Method
 from prostaflow.study.paths import ResultPaths
 from prostaflow.study.patients import Link
 from prostaflow.study.runs import RunId
 from prostaflow.study.settings import StudySettings
-from prostaflow.study.splits import Split, make_splits, pretraining_cases
+from prostaflow.study.splits import Split, draw_folds, make_splits, pretraining_cases
+from prostaflow.study.sweeps import Variant
 
 _MAX_LISTED = 40
 
@@ -30,6 +33,8 @@ class StudyData:
     cohorts: dict[str, Cohort]
     """Those that some setup or model uses."""
     methods: dict[str, Method]
+    variants: list[Variant]
+    """Those of the methods that `vary` made."""
     patient_of: dict[Case, int]
     patient_links: list[Link]
     """Why cases with different `patient` values are one person."""
@@ -65,21 +70,26 @@ class StudyData:
 
 @dataclass(frozen=True)
 class Study(StudyData):
+    fold_of: dict[Case, int]
     splits: list[Split]
     pretraining: dict[str, list[Case]]
     """The cases that pre-train each model that has `pretrain`."""
+    subgroups: dict[str, dict[Case, str]]
+    """Each tested case's value, by the column."""
 
     @cached_property
     def runs(self) -> dict[RunId, Split]:
         return {
-            RunId(name, split.setup, split.fold): split
+            RunId(name, split.setup, split.fold, repeat=repeat): split
             for name, method in self.methods.items()
+            for repeat in range(self.settings.repeats if method.trains else 1)
             for split in self.splits
             if (split.train if method.trains else split.test)
         }
 
     def seed_of(self, run: RunId) -> list[int]:
-        return [self.settings.seed, self.split_of(run).fold]
+        first = [self.settings.seed, self.split_of(run).fold]
+        return [*first, 0, run.repeat] if run.repeat else first
 
     def runs_of(self, model: str) -> dict[RunId, Split]:
         return {run: split for run, split in self.runs.items() if run.model == model}
@@ -92,7 +102,11 @@ class Study(StudyData):
 
     @property
     def caveats(self) -> list[str]:
-        return [text for name, method in self.methods.items() if (text := method.caveat(self, name))]
+        own = [text for name, method in self.methods.items() if (text := method.caveat(self, name))]
+        sweeps = dict.fromkeys(variant.sweep for variant in self.variants)
+        return own + [
+            f"The best of the sweep {name} was chosen on test cases, so its score is optimistic." for name in sweeps
+        ]
 
     def split_of(self, run: RunId) -> Split:
         return self.runs[run.whole]
@@ -115,7 +129,9 @@ class Study(StudyData):
             for name, cohort in self.cohorts.items()
         }
         parts = [to_json(each.part) for case in self.cases for each in case.channels.values()]
-        return digest_json([settings, cases, *self.other_files, *parts])
+        columns = [*self.settings.stratify, *self.settings.subgroups]
+        groups = [case.row.cells.get(column) for column in columns for case in self.cases]
+        return digest_json([settings, cases, *self.other_files, *parts, *groups])
 
     @property
     def is_synthetic(self) -> bool:
@@ -126,17 +142,23 @@ class Study(StudyData):
         return self.settings.report != "none" and any(split.test for split in self.splits)
 
 
-def split_study(data: StudyData) -> Study:
+def split_study(data: StudyData, measure: Callable[[StudyData], dict[Case, float]]) -> Study:
+    """`measure` gives each case's gland volume, where the folds are balanced on that."""
     if refused := [f"cohorts.{name}: {why}" for name, cohort in data.cohorts.items() for _, why in cohort.refused]:
         if len(refused) > _MAX_LISTED:
             refused[_MAX_LISTED:] = [f"and {len(refused) - _MAX_LISTED} more, which `prostaflow check` lists."]
         raise UserError("\n".join(refused))
-    splits = make_splits(data.settings, data.cohorts, data.patient_of)
+    gland_ml = measure(data) if GLAND_VOLUME in data.settings.stratify else {}
+    fold_of = draw_folds(data.settings, data.cohorts, data.patient_of, gland_ml)
+    splits = make_splits(data.settings, data.cohorts, data.patient_of, fold_of)
     pretraining = {
         name: pretraining_cases(name, data.cohorts[cohort], splits, data.patient_of)
         for name, cohort in pretraining_cohorts(data.methods).items()
     }
-    study = Study(**vars(data), splits=splits, pretraining=pretraining)
+    tested = list(dict.fromkeys(case for split in splits for case in split.test))
+    columns = (column for column in data.settings.subgroups if column != GLAND_VOLUME)
+    subgroups = {column: column_values("subgroups", column, tested) for column in columns}
+    study = Study(**vars(data), fold_of=fold_of, splits=splits, pretraining=pretraining, subgroups=subgroups)
     for name in data.settings.setups.keys() - {run.setup for run in study.runs}:
         if not data.settings.setups[name].train:
             raise UserError(f"setups.{name}.train: every model needs training, so give the cohorts to train on.")

@@ -63,7 +63,7 @@ class _TextLoader(yaml.SafeLoader):
                 if key.value in seen:
                     raise UserError(f"line {key.start_mark.line + 1}: `{key.value}` is given twice. Keep one.")
                 seen.add(key.value)
-                if key.value == "options" and self._depth > 2:
+                if "options" in key.value.split(".") and self._depth > 2:
                     _give_types(value)
         return node
 

@@ -8,9 +8,10 @@ from prostaflow.papers.figure import Wish
 from prostaflow.papers.paper import Paper
 from prostaflow.papers.rundo2019.published import DATA_SETS
 from prostaflow.papers.rundo2019.tables import STEP
-from prostaflow.study.cohorts import Case, natural_order
+from prostaflow.study.cohorts import Case
 from prostaflow.study.method import Method
 from prostaflow.study.settings import StudySettings
+from prostaflow.study.spelling import natural_order
 from prostaflow.study.study import Study
 
 

@@ -1,0 +1,56 @@
+"""The surface Dice of Nikolov et al. (J Med Internet Res 23, 2021): how much of each surface is near the other."""
+
+from functools import cache
+from itertools import product
+
+import numpy as np
+from pykdtree.kdtree import KDTree
+from skimage.measure import marching_cubes
+
+_CORNERS = list(product(range(2), repeat=3))
+# A header's rounding must not decide whether four pixels of 0.5 mm are within 2 mm.
+_ROUNDING_MM = 1e-4
+
+
+def surface_dice_pct(first: np.ndarray, second: np.ndarray, spacing_mm: np.ndarray, tolerance_mm: float) -> float:
+    """Of two masks that are not empty. A surface is made of the patches that marching cubes put between voxels."""
+    areas = np.linalg.norm(_normals() * spacing_mm.prod() / spacing_mm, axis=-1).sum(axis=-1)
+    patterns = _patterns(first), _patterns(second)
+    is_surface = [(each != 0) & (each != 255) for each in patterns]
+    places = [np.flatnonzero(each) for each in is_surface]
+    points = [np.column_stack(np.unravel_index(each, patterns[0].shape)) * spacing_mm for each in places]
+    near = total = 0.0
+    for own, other in ((0, 1), (1, 0)):
+        is_near = is_surface[other].ravel()[places[own]]
+        if not is_near.all():
+            distances, _ = KDTree(points[other]).query(
+                points[own][~is_near], distance_upper_bound=tolerance_mm + _ROUNDING_MM
+            )
+            is_near[~is_near] = np.isfinite(distances)
+        patches = areas[patterns[own].ravel()[places[own]]]
+        near, total = near + patches[is_near].sum(), total + patches.sum()
+    return float(100 * near / total)
+
+
+def _patterns(mask: np.ndarray) -> np.ndarray:
+    """For each corner between voxels, a bit for each of the eight around it."""
+    padded = np.pad(mask, 1).astype(np.uint8)
+    patterns = np.zeros(np.add(mask.shape, 1), np.uint8)
+    for bit, corner in enumerate(_CORNERS):
+        patterns |= padded[tuple(map(slice, corner, np.add(corner, patterns.shape)))] << bit
+    return patterns
+
+
+@cache
+def _normals() -> np.ndarray:
+    """For each pattern, its triangles' normals, each as long as its triangle is large."""
+    normals = np.zeros((256, 5, 3))
+    for pattern in range(1, 255):
+        if pattern.bit_count() <= 4:  # with more, the surface is that of the other voxels
+            cube = (pattern >> np.arange(8) & 1).reshape(2, 2, 2).astype(np.float32)
+            vertices, faces, *_ = marching_cubes(cube, 0.5, method="lorensen")
+            first, second, third = vertices[faces.T]
+            normals[pattern, : len(faces)] = np.cross(second - first, third - first) / 2
+            if pattern.bit_count() < 4:
+                normals[255 - pattern] = normals[pattern]
+    return normals
