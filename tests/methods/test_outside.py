@@ -63,7 +63,7 @@ def test_each_is_scored_in_its_own_labels_as_an_outside_tool_scores_it(scored):
 def test_the_report_the_audit_and_the_crate_do_not_vouch_for_them(scored, tmp_path):
     page = (scored / "results/s/report.html").read_text()
     assert ("cannot vouch" in page, "is best" in page) == (True, False)
-    assert "note: vendor comes from outside" in run_study(scored, tmp_path / "crate", verb="export")[0]
+    assert "note: The model vendor is from outside" in run_study(scored, tmp_path / "crate", verb="export")[0]
     command("prostaflow", "verify", tmp_path / "crate")
     assert not [path for path in (tmp_path / "crate").rglob("*.*") if b"vendor/c" in path.read_bytes()]
 

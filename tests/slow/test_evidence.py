@@ -3,7 +3,9 @@
 import json
 import shutil
 from statistics import fmean, stdev
+from urllib.parse import unquote
 
+import pydicom
 import pytest
 from playwright.sync_api import sync_playwright
 
@@ -34,6 +36,7 @@ def folder(tmp_path_factory):
         write_nifti(
             make_second_reading(read_nifti(folder / "ours" / row["mask"]), number), folder / "ours" / row["second"]
         )
+    rows[5]["series"] = pydicom.dcmread(next((folder / "ours/5").iterdir())).SeriesInstanceUID
     write_table(folder / "ours/cases.csv", rows)
     write(folder)
     assert run_study(folder, "--until", "aggregate")[1]["train"] == 8
@@ -108,8 +111,9 @@ def test_the_report_fits_sorts_its_cases_and_opens_any_models_worst(folder, widt
 def test_the_crate_names_nobody_and_runs_again_to_the_same_results_from_renamed_scans(folder, tmp_path):
     run_study(folder, tmp_path / "crate", "--license", "CC-BY-4.0", verb="export")
     files = contents(tmp_path / "crate")
-    assert not [name for name, content in files.items() if "Müller".encode() in content or b"_mask.nii" in content]
-    graph = {each["@id"]: each for each in json.loads(files["ro-crate-metadata.json"])["@graph"]}
+    private = ("Müller", "_mask.nii", read_table(folder / "ours/cases.csv")[5]["series"])
+    assert not [name for name, content in files.items() for text in private if text.encode() in content]
+    graph = {unquote(each["@id"]): each for each in json.loads(files["ro-crate-metadata.json"])["@graph"]}
     assert graph["./"]["license"] == {"@id": "https://spdx.org/licenses/CC-BY-4.0"}
     del files["ro-crate-metadata.json"]
     assert {name: int(graph[name]["contentSize"]) for name in files} == {
@@ -125,5 +129,5 @@ def test_the_crate_names_nobody_and_runs_again_to_the_same_results_from_renamed_
     replace_one_byte(scans / "other 1.nii.gz")
     assert "results match the crate" in command(*again, "--trust-code", cwd=tmp_path)
     assert (tmp_path / "again/results/s/tables/summary.csv").read_bytes() == files["tables/summary.csv"]
-    other_seed = command(*again, "--trust-code", "--config", "repeats=1", cwd=tmp_path, fails=True)
-    assert "results differ" in other_seed
+    fewer_repeats = command(*again, "--trust-code", "--config", "repeats=1", cwd=tmp_path, fails=True)
+    assert "results differ" in fewer_repeats

@@ -59,4 +59,4 @@ class TrainedNetwork(Method):
     def caveat(self, study: Study, name: str) -> str | None:
         if all(learned_scans(weights, study.store).is_complete for weights in self.files(study, name)):
             return None
-        return f"{name} started from a model whose training cases are unknown, so they may include tested patients."
+        return f"The model {name} started from one whose training cases are unknown, and may include tested patients."

@@ -96,7 +96,7 @@ class OutsidePredictions(Method):
         return f"The masks of {name} were scored as they were given."
 
     def caveat(self, study: Study, name: str) -> str:
-        return f"{name} comes from outside the study: prostaflow cannot vouch for what it was trained on or shown."
+        return f"The model {name} is from outside: prostaflow cannot vouch for what it was trained on or shown."
 
     def path(self, study: Study, run: RunId, case: Case) -> str:
         """Empty if a cell is."""

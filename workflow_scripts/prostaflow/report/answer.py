@@ -75,7 +75,7 @@ def _verdict(means: Sequence[Row], evidence: Evidence, methods: dict[str, Method
         f"{second['better_in']} of {patients} ({tests})."
     )
     if close := [row["against"] for row in rivals if not is_clear(row)]:
-        details.append(f"This study cannot show that it is better than {', '.join(close)}.")
+        details.append(f"This study cannot show that it is better than {' or '.join(close)}.")
     if methods[model].is_outside:
         if own := [row for row in means if not methods[row["model"]].is_outside]:
             ours = max(own, key=lambda row: row["mean"])

@@ -23,7 +23,9 @@ def write_figure(draw: Callable[[pd.DataFrame], Figure], rows: Rows, note: str, 
     matplotlib.rcdefaults()  # a user's matplotlibrc must not change a result
     style = {"text.parse_math": False, "pdf.fonttype": 42}
     sns.set_theme("paper", "whitegrid", "colorblind", "DejaVu Sans", font_scale=1.05, rc=style)
-    figure = draw(pd.DataFrame(list(rows)))
+    figure = draw(pd.DataFrame(list(rows))) if rows else Figure(figsize=(4, 1))
+    if not figure.axes:
+        figure.text(0.5, 0.4, "The study has nothing to show here.", ha="center")
     if note:
         figure.suptitle(note, fontsize=8)
     figure.savefig(stem.with_suffix(".png"), dpi=200)
@@ -75,6 +77,8 @@ def style(number: int) -> Row:
 def draw_means(rows: pd.DataFrame, place: Any, number: int, axes: Any, **options: Any) -> None:
     """Each row's `mean` at its place, with its interval from `low` to `high`."""
     errors = np.nan_to_num([rows["mean"] - rows["low"], rows["high"] - rows["mean"]]).clip(0)
+    if label := options.pop("label", None):
+        axes.plot([], [], label=label, markersize=4, linewidth=1, **style(number))  # a bar's own entry has no marker
     if options.pop("sideways", False):
         axes.errorbar(rows["mean"], place, xerr=errors, markersize=4, linewidth=1, **style(number) | options)
     else:

@@ -97,7 +97,7 @@ def validation_curves(history: pd.DataFrame) -> Figure:
 
 
 def learning_curves(history: pd.DataFrame, column: str = "loss", heading: str = "Training loss") -> Figure:
-    models = history["model"].unique() if len(history) else []
+    models = history["model"].unique()
     columns = min(3, max(1, len(models)))
     rows = max(1, ceil(len(models) / columns))
     figure, grid = panels(rows, columns, 1.6 + 2.5 * columns, 0.3 + 2.2 * rows)
@@ -120,7 +120,5 @@ def learning_curves(history: pd.DataFrame, column: str = "loss", heading: str = 
         axes.locator_params(nbins=4)
     for axes in grid.flat[len(models) :]:
         axes.set_axis_off()
-    if not len(models):
-        figure.text(0.5, 0.5, "The study trains no network.", ha="center")
     one_legend(figure, "Setup")
     return figure

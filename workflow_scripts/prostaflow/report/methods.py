@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from prostaflow.report.design import CohortEntry, MethodEntry, SetupEntry, StudyDesign
-from prostaflow.report.network_prose import describe_changes, describe_network
+from prostaflow.report.network_prose import describe_network
 from prostaflow.report.roles import KEPT_OUT, VALIDATION
 from prostaflow.report.wording import counted, listed, span
 from prostaflow.scoring.columns import GLAND_VOLUME, Row, case_key
@@ -70,36 +70,38 @@ def _setup(setup: SetupEntry, folds: int, splits: Rows) -> Iterator[str]:
         yield f"In the setup {setup.name}, methods that need no training were tested on {listed(setup.test)}."
         return
     how = {
-        "folds": f" by {folds}-fold cross-validation",
-        "holdout": " with named patients held out",
-        "leave_one_out": ", leaving out one cohort at a time",
-        "none": "",
+        "folds": f"used {folds}-fold cross-validation; in each fold, models",
+        "holdout": "held out named patients; models",
+        "leave_one_out": "left out one cohort at a time; each time, models",
+        "none": "had one partition; models",
     }[setup.split]
-    tests = f" and tested on {patients('test')} of {listed(setup.test)}" if setup.test else " and not tested"
-    trains = f"trained on {patients('train')} of {listed(setup.train)}"
-    yield f"In the setup {setup.name}, each model was {trains}{tests}{how}."
+    tests = f"tested on {patients('test')} from {listed(setup.test)}" if setup.test else "not tested"
+    yield f"The setup {setup.name} {how} were trained on {patients('train')} from {listed(setup.train)}, and {tests}."
     if setup.train_fraction < 1:
-        yield f"These were a random {100 * setup.train_fraction:.3g}% of the patients available for training."
+        yield f"The training patients were a random {100 * setup.train_fraction:.3g}% of those available, rounded up."
     if setup.validation:
         yield f"A further {patients(VALIDATION)} served only to draw a validation curve."
-    if external := [cohort for cohort in setup.test if cohort not in setup.train]:
+    learned = {*setup.train, *(row["cohort"] for row in splits if row["role"] == "pretrain")}
+    if external := [cohort for cohort in setup.test if cohort not in learned]:
         yield f"There, {listed(external)} took no part in training."
 
 
 def _method(method: MethodEntry, study: StudyDesign, references: _References) -> Iterator[str]:
     if method.description:
         yield method.description.removesuffix(".") + references.mark(method.citation) + "."
-    sweep = next((variant.sweep for variant in study.variants if variant.name == method.name), None)
-    first = next((variant.name for variant in study.variants if variant.sweep == sweep), method.name)
-    if len(method.networks) > 1 and method.name == first:
+    variant = next((each for each in study.variants if each.name == method.name), None)
+    if (
+        variant
+        and method.networks
+        and variant != (first := next(each for each in study.variants if each.sweep == variant.sweep))
+    ):
+        yield f"The model {method.name} was as {first.name}, but with {listed(map(' '.join, variant.values))}."
+        return
+    if len(method.networks) > 1:
         yield f"The model {method.name} was a cascade: one network found the gland, and a second divided it."
     for entry in method.networks:
         stage = f"The {entry.model.task.name} stage of" if len(method.networks) > 1 else "The model"
-        if method.name == first:
-            yield from describe_network(f"{stage} {method.name}", entry, references.mark(entry.model.recipe.citation))
-        else:
-            changes = describe_changes(entry) if entry.changes else f"It had the defaults of {entry.model.recipe_name}."
-            yield f"{stage} {method.name} was another variant of it. {changes}"
+        yield from describe_network(f"{stage} {method.name}", entry, references.mark(entry.model.recipe.citation))
 
 
 def _selection(study: StudyDesign) -> Iterator[str]:

@@ -22,7 +22,7 @@ _SCALINGS = {
 }
 _FRAMES = {
     "square": "the central square of each slice, resized to {size} pixels",
-    "gland": "the gland's bounding box, resized to {size} pixels",
+    "gland": "the gland's box in each slice, resized to {size} pixels",
     "pad_cut": "each slice, padded or cut to {size} pixels",
     "resize_2d": "each slice, resized to {size} pixels",
     "resize_3d": "slices of the scan resampled to {isotropic_mm:g} mm, resized to {size} pixels",
@@ -39,11 +39,7 @@ def describe_network(subject: str, entry: NetworkEntry, source: str) -> Iterator
         yield f"Training images were augmented by random {listed(changes)}."
     yield _prediction(model)
     if entry.changes:
-        yield describe_changes(entry)
-
-
-def describe_changes(entry: NetworkEntry) -> str:
-    return f"These settings differed from the recipe {entry.model.recipe_name}: {listed(entry.changes)}."
+        yield f"These settings differed from the recipe {model.recipe_name}: {listed(entry.changes)}."
 
 
 def _architecture(model: Model) -> str:
@@ -68,10 +64,11 @@ def _inputs(model: Model) -> str:
     else:
         frame = f"whole slices, with pixels of {preparation.pixel_mm:g} mm"
     if preparation.neighbours:
-        frame += f", each with {counted([preparation.neighbours], 'neighbouring slice')} on either side"
+        frame += f", together with {counted([preparation.neighbours], 'neighbouring slice')} on either side"
+    equalised = "equalised by CLAHE and " if preparation.clahe else ""
     gland = {"blank": ", and set to zero outside the gland", "input": ", and the gland mask was a further input"}
     return (
-        f"It saw {images} images as {frame}. Intensities were {'equalised by CLAHE and ' if preparation.clahe else ''}"
+        f"Of the {images} images, it saw {frame}. Intensities were {equalised}"
         f"{_SCALINGS[preparation.intensity]}{gland.get(preparation.gland_use, '')}."
     )
 

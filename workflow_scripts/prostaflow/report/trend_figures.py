@@ -13,19 +13,22 @@ _SPREAD = 0.5
 def subgroups(groups: pd.DataFrame) -> Figure:
     groups = groups.rename(columns={f"dsc_pct_{name}": name for name in ("mean", "low", "high")})
     groups["panel"] = groups["setup"] + " on " + groups["cohort"]
-    groups["label"] = groups["subgroup"].str.replace("_", " ") + ": " + groups["value"] + " (n = " + groups["n"] + ")"
+    groups["label"] = groups["subgroup"].str.replace("_", " ") + ": " + groups["value"]
     names, regions, models = (groups[name].unique() for name in ("panel", "region", "model"))
-    height = len(names) * (0.9 + groups["value"].nunique() * max(0.3, 0.12 * len(models)))
-    figure, grid = panels(
-        len(names), len(regions), 1.5 + len(regions) * (2.2 + 0.065 * groups["label"].str.len().max()), height
-    )
+    height = len(names) * (0.9 + groups["label"].nunique() * max(0.3, 0.12 * len(models)))
+    width = 1.5 + 0.07 * groups["label"].str.len().max() + 2.6 * len(regions)
+    figure, grid = panels(len(names), len(regions), width, height, sharey="row")
     for (row, column), axes in np.ndenumerate(grid):
-        own = groups[(groups["panel"] == names[row]) & (groups["region"] == regions[column])]
-        labels = list(own["label"].unique())
+        panel = groups[groups["panel"] == names[row]]
+        own, labels = panel[panel["region"] == regions[column]], list(panel["label"].unique())
         for number, model in enumerate(models):
             its = own[own["model"] == model]
-            places = its["label"].map(labels.index) + _offset(number, len(models))
+            places = [labels.index(label) + _offset(number, len(models)) for label in its["label"]]
             draw_means(its, places, number, axes, sideways=True, linestyle="none", label=model)
+        for label, count in own.groupby("label")["n"].first().items():
+            axes.text(
+                1.02, labels.index(label), f"n = {count}", transform=axes.get_yaxis_transform(), va="center", size=7
+            )
         axes.set_yticks(range(len(labels)), labels)
         axes.set(title=f"{names[row]}: {region_title(regions[column])}", xlabel="DSC %", ylim=(len(labels) - 0.5, -0.5))
         axes.legend()
@@ -56,7 +59,9 @@ def _lines(means: pd.DataFrame, is_numeric: bool) -> Figure:
                 its = its.sort_values("value") if is_numeric else its
                 places = its["value"] if is_numeric else its["value"].map(values.index)
                 draw_means(its, places + _offset(number, len(lines)) / 3, number, axes, label=line)
-        if not is_numeric:
+        if is_numeric:
+            axes.locator_params("x", integer=True)
+        else:
             axes.set_xticks(range(len(values)), values)
         setting = means[means["panel"] == names[row]]["setting"].iloc[0]
         axes.set(title=f"{names[row]}: {region_title(regions[column])}", xlabel=setting, ylabel="DSC %")

@@ -8,7 +8,6 @@ from prostaflow.errors import UserError
 from prostaflow.imaging.tasks import Task
 from prostaflow.learning.model_folder import model_within, read_model
 from prostaflow.learning.models import Description, Model
-from prostaflow.learning.network_code import network_code
 from prostaflow.study.paths import resolve_path
 
 # How a network is run, which its weights do not depend on.
@@ -44,8 +43,8 @@ class Start:
         return saved | {"channels": self._saved.channels, "fit_to_cohort": False}
 
     def require_match(self, model: Model, given: Mapping[str, object]) -> None:
-        saved, code = self._saved, network_code(model.architecture, model.own_code)
-        if saved.architecture != model.architecture or saved.network_code not in (None, code):
+        saved = self._saved
+        if saved.architecture != model.architecture or self._has_other_code(model):
             own = f" and this very `architecture`, {saved.architecture}" if saved.has_own_architecture else " alone"
             raise UserError(f"start_from: {self._path} has another network. Give `recipe: {saved.recipe}`{own}.")
         if model.pretraining.pretrain:
@@ -57,6 +56,13 @@ class Start:
             if key in given and key not in _FREE and now[key] != value:
                 shown = list(value) if isinstance(value, tuple) else value
                 raise UserError(f"{key}: {self._path} has {shown}, so it cannot be {given[key]}. Remove this setting.")
+
+    def _has_other_code(self, model: Model) -> bool:
+        """The loss may differ."""
+        if not (self._saved.own_code and model.own_code and model.own_code.architecture):
+            return False
+        then, now = self._saved.own_code.bare().files, model.own_code.bare().files
+        return any(then[name] != now[name] for name in then.keys() & now.keys() if name != model.own_code.loss)
 
 
 def _only_fold(setup: Path) -> Path | None:
