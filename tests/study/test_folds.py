@@ -101,7 +101,7 @@ def test_a_sweep_is_a_model_for_each_combination(study_of):
     ("keys", "message"),
     [
         ({"subgroups": ["sight"]}, "subgroups: no case has a value in a column `sight`"),
-        ({"subgroups": ["coil"]}, "holds both 'ERC' and 'erc'"),
+        ({"subgroups": ["coil"]}, "holds both 'ERC' and 'erc.'"),
         ({"stratify": ["coil"], "patients_per_fold": 3}, "nothing to balance"),
         ({"models": {"m": {"recipe": "compact", "vary": {"width": 8}}}}, "lists of values"),
         ({"models": {"m": {"recipe": "compact", "vary": {"width": [8, 8]}}}}, "List each value once"),
@@ -114,4 +114,4 @@ def test_a_sweep_is_a_model_for_each_combination(study_of):
 )
 def test_faults_are_named(study_of, keys, message):
     with pytest.raises(UserError, match=message):
-        study_of(cases(6, coil=["ERC", "erc", "none"]), **keys)
+        study_of(cases(6, coil=["ERC", "erc.", "none"]), **keys)

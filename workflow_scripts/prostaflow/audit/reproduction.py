@@ -5,6 +5,7 @@ import os
 import shutil
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import cycle
 from pathlib import Path
 
 import yaml
@@ -17,7 +18,6 @@ from prostaflow.engine.typed import Json
 from prostaflow.errors import UserError
 from prostaflow.imaging.formats.dicom_files import dicom_files, without_value_warnings
 from prostaflow.imaging.formats.dicom_series import SERIES_NAMES, image_series
-from prostaflow.imaging.formats.names import is_data_of_pair
 from prostaflow.report.csv_files import read_csv
 from prostaflow.steps import phantoms
 from prostaflow.study.case_table import table_as_csv
@@ -52,8 +52,11 @@ def set_up(crate: Path, records: Sequence[Json], folders: Sequence[Path], out: P
             f"{', '.join(missing[:_MAX_LISTED])}. Files are known by their bytes, so give the very ones that the "
             "author used, under any names. The author's pseudonyms file says which they are."
         )
+    # Files with equal bytes, such as two empty masks, each get a copy of their own.
+    copies = {digest: cycle(paths) for digest, paths in found.items()}
+    path_of = {name: next(copies[expected[name]]) for name in sorted({row[column] for row, column in cells})}
     for row, column in cells:
-        row[column] = found[expected[row[column]]]
+        row[column] = path_of[row[column]]
     shutil.copytree(crate / FOLDER, out, dirs_exist_ok=True)
     ids = {}
     for name, rows in tables.items():
@@ -79,19 +82,22 @@ def _write_phantoms(crate: Path, out: Path) -> Iterator[Path]:
             yield folder
 
 
-def _files_by_digest(folders: Sequence[Path]) -> dict[str, str]:
-    """Of each file, each header with its data, and each folder."""
-    found, within = {}, defaultdict(list)
+def _files_by_digest(folders: Sequence[Path]) -> dict[str, list[str]]:
+    """Of each file, each header with its data, and each folder of several files."""
+    found, within = defaultdict(list), defaultdict(list)
     for folder in map(os.path.abspath, folders):
         digests = {file: digest_file(file) for file in files_below(folder, follow_links=True)}
         for file, digest in digests.items():
-            if not is_data_of_pair(Path(file)):
-                found[joined_digest(sorted(digests.get(each) or digest_file(each) for each in source_files(file)))] = (
-                    file
-                )
+            found[joined_digest(sorted(digests.get(each) or digest_file(each) for each in source_files(file)))].append(
+                file
+            )
             for parent in Path(file).relative_to(folder).parents:
                 within[str(Path(folder, parent))].append(digest)
-    return {joined_digest(sorted(digests)): folder for folder, digests in within.items()} | found
+    for folder, held in within.items():
+        if len(held) > 1:
+            found[joined_digest(sorted(held))].append(folder)
+    # A folder that holds only a header and its data has their digest too.
+    return {digest: [path for path in paths if os.path.isfile(path)] or paths for digest, paths in found.items()}
 
 
 @without_value_warnings()

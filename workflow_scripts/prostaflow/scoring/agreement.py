@@ -29,7 +29,7 @@ def agreement(cases: Sequence[Row]) -> list[Row]:
 
 
 def bland_altman(differences: Sequence[Sequence[float]]) -> Row:
-    """Each patient may have several. The limits are those of a single one (Bland and Altman, 1999, section 5)."""
+    """Each patient may have several. The limits are those of a single one (Bland and Altman, 1999)."""
     means, count = list(map(fmean, differences)), len(differences)
     bias, margin, limit = fmean(means), nan, nan
     if count >= _FEWEST_PATIENTS:

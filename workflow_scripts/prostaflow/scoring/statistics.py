@@ -83,7 +83,7 @@ def paired_test(first: Scores, second: Scores) -> Row:
 def _p_with_repeats(differences: np.ndarray, repeats: Sequence[np.ndarray]) -> float:
     """A t test whose variance adds the patients' to each model's trainings', each with its own quantile of t.
 
-    That is Banerjee's rule (Ann Math Stat 32, 1961). With few repeats, Welch's finds too many differences.
+    That is Banerjee's rule. With few repeats, Welch's finds too many differences.
     """
     if len(differences) < 2:
         return nan

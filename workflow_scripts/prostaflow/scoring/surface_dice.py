@@ -1,4 +1,4 @@
-"""The surface Dice of Nikolov et al. (J Med Internet Res 23, 2021): how much of each surface is near the other."""
+"""The surface Dice of Nikolov et al.: how much of each surface is near the other."""
 
 from functools import cache
 from itertools import product

@@ -41,7 +41,7 @@ def is_placeholder(patient_id: str) -> bool:
 def nearly_same(first: str, second: str, column: str) -> bool:
     """Two cells of `column` that probably mean the same, such as `b` and `Site B`, or `Radboud` and `Radbound`."""
     heading = "".join(words(column))
-    bare_first, bare_second = (_without_heading(words(text), heading) for text in (first, second))
+    bare_first, bare_second = (_without_heading(words(text.rstrip(".,;\0")), heading) for text in (first, second))
     return bare_first == bare_second or _is_typo("".join(bare_first), "".join(bare_second))
 
 
