@@ -144,6 +144,13 @@ def test_the_answer_claims_a_winner_only_where_patients_and_trainings_allow(case
     assert f"It leads old by {2 + (patients - 1) / 20:.1f} points" in answer.verdicts[0].details[1]
 
 
+def test_the_patients_names_decide_no_digit():
+    random = np.random.default_rng(0)
+    cases = [row | {"dsc_pct": random.uniform(60, 95)} for row in repeated(12, [0, 0])]
+    renamed = [row | {"patient": str(int(row["patient"][1:]) * 5 % 12)} for row in cases]
+    assert repr(weigh(renamed)) == repr(weigh(cases))
+
+
 def test_each_region_has_its_own_answer():
     cases = scored(8) + [row | {"region": "pz"} for row in scored(8, lead=-9)]
     (answer,) = answers(weigh(cases), entries(trains=False))

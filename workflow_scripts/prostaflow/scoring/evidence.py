@@ -74,7 +74,7 @@ def _between_setups(rows: list[Row]) -> Iterator[Row]:
     for pair in combinations(grouped(rows, "setup").items(), 2):
         if shared := set.intersection(*({case_key(row) for row in own} for _, own in pair)):
             scores = {setup: _scores([row for row in own if case_key(row) in shared]) for (setup,), own in pair}
-            first, second = sorted(scores, key=lambda setup: -scores[setup].patients.mean())
+            first, second = sorted(scores, key=lambda setup: -fmean(scores[setup].patients))
             yield {"setup": first, "against": second} | paired_test(scores[first], scores[second])
 
 

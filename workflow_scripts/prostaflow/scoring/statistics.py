@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from math import exp, inf, isnan, log, nan
+from statistics import fmean
 
 import numpy as np
 from scipy import optimize, stats
@@ -26,8 +27,8 @@ def mean_interval(values: np.ndarray, least: float = -inf, most: float = inf) ->
         return nan, nan
     if np.ptp(values) < 1e-9:
         return float(values[0]), float(values[0])
-    # Sorted, so that the patients' order decides nothing.
-    bootstrap = stats.bootstrap((np.sort(values),), np.mean, n_resamples=_RESAMPLES, batch=1000, rng=0)
+    values = np.sort(values)  # so that the patients' order decides nothing
+    bootstrap = stats.bootstrap((values,), np.mean, n_resamples=_RESAMPLES, batch=1000, rng=0)
     ends = [*bootstrap.confidence_interval, *stats.t.interval(0.95, len(values) - 1, values.mean(), stats.sem(values))]
     return float(max(least, np.nanmin(ends))), float(min(most, np.nanmax(ends)))
 
@@ -63,14 +64,15 @@ class Scores:
 
 def paired_tests(scores: Mapping[str, Scores]) -> list[Row]:
     """For every two models, the higher mean first."""
-    ordered = sorted(scores, key=lambda model: -scores[model].patients.mean())
+    ordered = sorted(scores, key=lambda model: -fmean(scores[model].patients))
     pairs = combinations(ordered, 2)
     return corrected([{"model": a, "against": b} | paired_test(scores[a], scores[b]) for a, b in pairs])
 
 
 def paired_test(first: Scores, second: Scores) -> Row:
     """Wilcoxon's two-sided signed-rank test; and with repeats, a test that counts their spread too."""
-    differences = np.round(first.patients - second.patients, 8)  # rounding lets equal differences tie
+    # Rounding lets equal differences tie, and sorting keeps the patients' order out of the last digit.
+    differences = np.sort(np.round(first.patients - second.patients, 8))
     low, high = mean_interval(differences, -100, 100)
     row = {"n": len(differences), "difference": float(differences.mean()), "low": low, "high": high}
     row |= {"better_in": int((differences > 0).sum()), "worse_in": int((differences < 0).sum())}
