@@ -47,7 +47,9 @@ def test_a_study_runs_in_the_conda_environments_on_every_backend(folder):
         )
         env = {"PATH": f"{os.environ['PATH']}:{folder}/conda/bin"}
     models = {"torch": TINY | {"recipe": "compact"}, "tensorflow": KERAS, "jax": KERAS | {"backend": "jax"}}
-    write_study(folder, **STUDY, models=models, report="full")
+    models["torch"]["channels"] = ["t2", "adc"]
+    reader = {"reader": {"predictions": "{reader2}", "labels": {"pz": 1, "cg": 2}}}
+    write_study(folder, **STUDY, models=models | reader, report="full", subgroups=["gland_volume"])
     run_study(folder, "--sdm", "conda", "--conda-create-envs-only", env=env)
     assert run_study(folder, "--sdm", "conda", env=env)[1]["train"] == 3
     assert (folder / "results/s/report.html").exists()

@@ -53,7 +53,7 @@ def test_the_four_kinds_run_side_by_side(tmp_path):
     assert "the same bytes" in command("prostaflow", "rerun", study, "mine/cv/fold1", cwd=tmp_path)
     assert command("prostaflow", "status", study, cwd=tmp_path).count(" done ") == 9
     command("prostaflow", "export", study, "crate", cwd=tmp_path)
-    command("prostaflow", "verify", "crate", cwd=tmp_path)
+    command("prostaflow", "reproduce", "crate", "--out", "again", "--trust-code", cwd=tmp_path)
 
 
 def test_own_networks_train_in_both_frameworks_and_run_only_when_trusted(folder):
@@ -117,6 +117,7 @@ def test_a_small_region_is_learned_though_some_cases_lack_it(folder):
         add_balls(folder, number, {3: 1})
     keys = example("comparing.md", "task: regions")
     write_study(folder, setups=HOLDOUT, report="full", models={"m": {"recipe": "compact", **LEARNS}}, **keys)
+    assert "3 of 6 cases have no `vesicles`" in run_study(folder, verb="check")[0]
     run_study(folder)
     assert min(means(folder).values()) > 70
     assert "vesicles is not scored" in (folder / "results/s/report.html").read_text()
@@ -155,6 +156,7 @@ def test_fine_tuning_starts_from_the_weights_and_never_tests_their_patients(fold
     run_study(folder)
     assert means(folder)["tuned", "gland"] > 80
     assert "unknown" not in exported(folder)
+    command("prostaflow", "reproduce", "crate", "--scans", "ours", "--out", "again", cwd=folder)
     shutil.copytree(old / "results/s/runs/m/f/fold0/model", folder / "old/model")
     write_study(
         folder,

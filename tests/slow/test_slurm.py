@@ -17,7 +17,9 @@ STUDY = {
     "setups": {"h": {"train": "ours", "test": "ours", "holdout": ["a00", "a01"]}},
     "models": {
         "long": TINY | {"recipe": "compact", "epochs": 70},
-        "keras": TINY | {"recipe": "rundo-unet"},
+        "keras": TINY | {"recipe": "rundo-unet", "channels": ["t2", "adc"]},
+        "own": TINY | {"recipe": "compact", "architecture": str(REPOSITORY / "studies/nets/plain.py")},
+        "reader": {"predictions": "{reader2}", "labels": {"pz": 1, "cg": 2}},
         "control": {"recipe": "whole-gland"},
     },
 }
@@ -101,7 +103,13 @@ def test_a_training_outlives_each_ending_and_the_results_are_those_of_a_local_ru
     assert attempts[0][0] < attempts[1][0]
     assert attempts[0][1] < attempts[-1][1] == 15  # the partition's limit
     assert (
-        len([name for name, *_ in first if not name.startswith(("phantoms", "convert", "prepare", "train", "infer"))])
+        len(
+            [
+                name
+                for name, *_ in first
+                if not name.startswith(("phantoms", "convert", "channels", "prepare", "train", "infer"))
+            ]
+        )
         == 1
     )
 

@@ -15,10 +15,11 @@ from prostaflow.imaging.tasks import Task
 from prostaflow.steps import outside
 from prostaflow.study.case_table import column_name
 from prostaflow.study.cohorts import Case
+from prostaflow.study.fields import Keys, Labels, MaskGaps, MaskGrid
 from prostaflow.study.method import Method
 from prostaflow.study.paths import resolve_path
 from prostaflow.study.runs import RunId
-from prostaflow.study.settings import Keys, Labels, MaskGaps, MaskGrid, unknown_label
+from prostaflow.study.settings import unknown_label
 from prostaflow.study.study import Study
 from prostaflow.study.validation import explain, suggest
 

@@ -1,18 +1,26 @@
-"""Which scans a saved network has learned from, as far as a store can tell."""
+"""Which scans and patients a saved network has learned from, as far as a store or its results can tell."""
 
 from collections import defaultdict
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from prostaflow.engine.files import digest_file
+from prostaflow.engine.files import digest_file, read_json
 from prostaflow.engine.receipts import Receipt
 from prostaflow.engine.records import Record
 from prostaflow.engine.store import Store
+from prostaflow.errors import UserError
+from prostaflow.report.csv_files import read_csv
 from prostaflow.steps import convert, prepare, train
+from prostaflow.study.cohorts import Case
+from prostaflow.study.paths import ResultPaths
+from prostaflow.study.settings import read_settings
+from prostaflow.study.spelling import Words, spellings, words
 
-# From the weights' file up to the folder in which the study ran: results/NAME/runs/MODEL/SETUP/foldK/model.
-_UP_TO_RESULTS, _UP_TO_WORKING = 5, 7
+# Below the folder in which its study ran.
+_DEPTH = len(Path("results/NAME/runs/MODEL/SETUP/foldK/model").parts)
 
 
 @dataclass
@@ -51,8 +59,48 @@ def learned_scans(weights: str, store: str) -> LearnedScans:
     return learned
 
 
+def refuse_named_patients(weights: str, tested: Mapping[Case, str | None]) -> None:
+    """Another visit is another scan, so only a `patient` column can show it. `tested` has each case's hospital."""
+    if not (found := _its_results(Path(weights))):
+        return
+    (working, paths), (setup, fold) = found, Path(weights).absolute().parts[-4:-2]
+    hospitals = _hospitals(working, paths)
+    learned: dict[tuple[Words, str], str | None] = {}
+    for row in read_csv(paths.splits):
+        is_named = (patient := row["patient"].removeprefix(f"{row['cohort']}/")) != row["case"]
+        if is_named and (row["setup"], f"fold{row['fold']}") == (setup, fold) and row["role"] in ("train", "pretrain"):
+            learned |= {(spelling, row["cohort"]): hospitals.get(row["cohort"]) for spelling in spellings(patient)}
+    cohorts = {cohort for _, cohort in learned}
+    for case, hospital in tested.items():
+        for key in ((spelling, cohort) for spelling in spellings(case.patient) for cohort in cohorts):
+            # Without its study file, this study's word for the hospital has to do.
+            is_other_hospital = hospital and (not hospitals or words(learned.get(key) or hospital) != words(hospital))
+            if key in learned and not is_other_hospital:
+                raise UserError(
+                    f"it has learned from a patient {case.patient!r}, and {case} is tested. Start from another model, "
+                    "or list the case under `exclude`. If the ids only clash, give this cohort and "
+                    f"`{key[1]}` of its own study different `hospital`s."
+                )
+
+
+def _its_results(weights: Path) -> tuple[Path, ResultPaths] | None:
+    """The working folder and the results that it lies among, if it still does."""
+    folders = weights.absolute().parents
+    if len(folders) <= _DEPTH:
+        return None
+    paths = ResultPaths(folders[_DEPTH - 2].name, str(folders[_DEPTH - 1]))
+    return (folders[_DEPTH], paths) if Path(paths.splits).is_file() else None
+
+
 def _its_own_store(weights: Path) -> list[Path]:
-    if len(weights.parents) <= _UP_TO_WORKING:
-        return []
-    receipt = Receipt.read(weights.parents[_UP_TO_RESULTS] / "receipts/split.json")
-    return [weights.parents[_UP_TO_WORKING] / receipt.store] if receipt else []
+    found = _its_results(weights)
+    receipt = found and Receipt.read(Path(found[1].receipt("split")))
+    return [found[0] / receipt.store] if found and receipt else []
+
+
+def _hospitals(working: Path, paths: ResultPaths) -> dict[str, str | None]:
+    """By cohort. Empty if its study file is gone."""
+    if owner := read_json(Path(paths.owner)):
+        with suppress(UserError):
+            return {name: each.hospital for name, each in read_settings(working / owner["file"], {}).cohorts.items()}
+    return {}

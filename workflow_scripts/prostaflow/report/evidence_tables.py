@@ -1,12 +1,10 @@
-"""The report's tables of intervals, tests, failures and published values."""
+"""The report's tables of intervals, tests, agreement and published values."""
 
 from collections.abc import Mapping, Sequence
 from math import nan
-from statistics import fmean
 
 from prostaflow.imaging.tasks import region_title
 from prostaflow.report.answer import interval, is_clear, p_value
-from prostaflow.report.roles import KEPT_OUT
 from prostaflow.report.summary_table import has_repeats, repeat_sd
 from prostaflow.report.tables import Bold, Table, estimate
 from prostaflow.scoring.columns import Row
@@ -14,7 +12,7 @@ from prostaflow.scoring.evidence import Evidence
 from prostaflow.scoring.summary import GROUP, grouped
 
 Rows = Sequence[Row]
-_GROUP_HEADINGS = ["Setup", "Tested on", "Region"]
+GROUP_HEADINGS = ["Setup", "Tested on", "Region"]
 
 
 def results(summary: Rows, evidence: Evidence, headings: Mapping[str, str]) -> Table:
@@ -29,10 +27,10 @@ def results(summary: Rows, evidence: Evidence, headings: Mapping[str, str]) -> T
             dsc_cells = [Bold(dsc) if is_best else dsc, interval(found) if found else "n/a"]
             if repeated:
                 dsc_cells.append(repeat_sd(row))
-            rows.append([*_group(row), row["model"], *dsc_cells, *others, row["n"], row["failures"]])
+            rows.append([*group_cells(row), row["model"], *dsc_cells, *others, row["n"], row["failures"]])
     first, *rest = headings.values()
     spreads = ["95% interval", "Repeat SD"] if repeated else ["95% interval"]
-    header = [*_GROUP_HEADINGS, "Model", first, *spreads, *rest, "n", "Failed"]
+    header = [*GROUP_HEADINGS, "Model", first, *spreads, *rest, "n", "Failed"]
     note = (
         "Mean ± standard deviation over n patients, and the interval of the mean DSC. Bold is a group's highest DSC. "
         "A failure is an empty prediction, and counts in every mean."
@@ -43,8 +41,8 @@ def results(summary: Rows, evidence: Evidence, headings: Mapping[str, str]) -> T
 
 
 def comparisons(evidence: Evidence) -> Table:
-    names = [[*_group(row), row["model"]] for row in evidence.comparisons]
-    return _paired(evidence.comparisons, [*_GROUP_HEADINGS, "Model"], names, "setup")
+    names = [[*group_cells(row), row["model"]] for row in evidence.comparisons]
+    return _paired(evidence.comparisons, [*GROUP_HEADINGS, "Model"], names, "setup")
 
 
 def setup_comparisons(evidence: Evidence) -> Table:
@@ -80,7 +78,7 @@ def agreement(volumes: Rows) -> Table:
     rows = [
         [
             *(
-                *_group(row),
+                *group_cells(row),
                 row["model"],
                 estimate(row["bias_ml"], decimals=1),
                 between(row, "bias_low_ml", "bias_high_ml"),
@@ -94,7 +92,7 @@ def agreement(volumes: Rows) -> Table:
         for rivals in grouped(volumes, "setup", "cohort", "region").values()
         for row in rivals
     ]
-    header = [*_GROUP_HEADINGS, "Model", "Bias, ml", "95% interval", "Limits, ml", "ICC", "95% interval"]
+    header = [*GROUP_HEADINGS, "Model", "Bias, ml", "95% interval", "Limits, ml", "ICC", "95% interval"]
     note = (
         "Predicted minus reference volume. The limits of agreement hold 95% of single predictions. The ICC is "
         f"{volumes[0]['icc_form']}, of each patient's first prediction."
@@ -105,7 +103,7 @@ def agreement(volumes: Rows) -> Table:
 def subgroups(groups: Rows, headings: Mapping[str, str]) -> Table:
     rows = [
         [
-            *(*_group(row), f"{row['subgroup'].replace('_', ' ')}: {row['value']}", row["model"], row["n"]),
+            *(*group_cells(row), f"{row['subgroup'].replace('_', ' ')}: {row['value']}", row["model"], row["n"]),
             *(
                 estimate(row["dsc_pct_mean"], decimals=1),
                 interval({"low": row["dsc_pct_low"], "high": row["dsc_pct_high"]}),
@@ -116,7 +114,7 @@ def subgroups(groups: Rows, headings: Mapping[str, str]) -> Table:
         for row in rivals
     ]
     header = [
-        *_GROUP_HEADINGS,
+        *GROUP_HEADINGS,
         "Subgroup",
         "Model",
         "n",
@@ -128,67 +126,17 @@ def subgroups(groups: Rows, headings: Mapping[str, str]) -> Table:
     return Table(header, rows, "lllllrrrrr", ["Means over n patients. An interval needs 5."])
 
 
-def each_case(cases: Rows, headings: Mapping[str, str]) -> Table:
-    metrics = ("dsc_pct", "hd95_mm", "surface_dice_pct", "ravd_pct")
-    scored = sorted(
-        grouped((row for row in cases if row["status"] != "empty_reference"), *GROUP, "case").values(),
-        key=lambda own: fmean(row["dsc_pct"] for row in own),
-    )
-    rows = [
-        [
-            *_group(own[0]),
-            own[0]["model"],
-            own[0]["case"],
-            *(f"{fmean(row[name] for row in own):.1f}" for name in metrics),
-        ]
-        for own in scored
-    ]
-    header = [*_GROUP_HEADINGS, "Model", "Case", *(headings[name] for name in metrics)]
-    return Table(
-        header, rows, "lllllrrrr", ["Means over the folds and repeats that test a scan. A heading sorts by its column."]
-    )
-
-
 def ranks(evidence: Evidence) -> Table:
     rows = []
     for rivals in grouped(evidence.ranks, "setup", "cohort", "region").values():
         order = ", ".join(
             f"{row['model']} {row['mean_rank']:.1f}" for row in sorted(rivals, key=lambda row: row["mean_rank"])
         )
-        rows.append([*_group(rivals[0]), estimate(rivals[0]["friedman"], decimals=1), p_value(rivals[0]["p"]), order])
-    header = [*_GROUP_HEADINGS, "Friedman's χ²", "p", "Mean rank by DSC"]
+        rows.append(
+            [*group_cells(rivals[0]), estimate(rivals[0]["friedman"], decimals=1), p_value(rivals[0]["p"]), order]
+        )
+    header = [*GROUP_HEADINGS, "Friedman's χ²", "p", "Mean rank by DSC"]
     return Table(header, rows, "lllrrl", ["Rank 1 is a patient's best model. The test needs three models."])
-
-
-def failures(cases: Rows) -> Table:
-    rows = [
-        [
-            row["cohort"],
-            row["case"],
-            region_title(row["region"]),
-            f"{row['model']}/{row['setup']}",
-            ", ".join(dict.fromkeys(each["fold"] for each in same)),
-        ]
-        for same in grouped((row for row in cases if row["status"] == "empty_prediction"), *GROUP, "case").values()
-        for row in same[:1]
-    ]
-    return Table(["Cohort", "Case", "Empty region", "Model", "Folds"], rows, "lllll")
-
-
-def left_out(cases: Rows, splits: Rows, problems: Rows) -> Table:
-    found = [(row, f"Excluded: {row['reason']}") for row in splits if row["role"] == "excluded"]
-    found += [
-        (row, "Kept out of some training, as the same scan is tested.") for row in splits if row["reason"] == KEPT_OUT
-    ]
-    for own in grouped(
-        (row for row in cases if row["status"] == "empty_reference"), "cohort", "case", "region"
-    ).values():
-        most = {model: max(row["predicted_ml"] for row in its) for (model,), its in grouped(own, "model").items()}
-        false = "".join(f" {model} found up to {ml:.2g} ml." for model, ml in most.items() if ml)
-        found.append((own[0], f"{region_title(own[0]['region'])} is not scored, as its reference is empty.{false}"))
-    found += [(row, f"The check noted: {row['problem']}") for row in problems]
-    rows = dict.fromkeys((row["cohort"], row["case"], what) for row, what in found)
-    return Table(["Cohort", "Case", "What"], list(rows), "lll")
 
 
 def published(comparison: Rows) -> Table:
@@ -215,5 +163,5 @@ def published(comparison: Rows) -> Table:
     return Table(header, rows, "l" * len(cell) + "lrrl", notes)
 
 
-def _group(row: Row) -> list[str]:
+def group_cells(row: Row) -> list[str]:
     return [row["setup"], row["cohort"], region_title(row["region"])]

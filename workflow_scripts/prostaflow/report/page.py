@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from prostaflow.engine.code import FIRST_RELEASE
 from prostaflow.engine.files import digest_file
 from prostaflow.imaging.formats.nifti import read_nifti
-from prostaflow.report import evidence_tables, figures, trend_figures
+from prostaflow.report import case_tables, evidence_tables, figures, trend_figures
 from prostaflow.report.answer import Answer, answers
 from prostaflow.report.csv_files import read_csv, write_csv
 from prostaflow.report.design import Inputs, Settings
@@ -72,12 +72,12 @@ def write_report(inputs: Inputs, settings: Settings, out: Path) -> None:
         ranks=evidence_tables.ranks(evidence),
         agreement=evidence_tables.agreement(read_csv(inputs.agreement, AGREEMENT)),
         subgroups=evidence_tables.subgroups(groups, named),
-        each_case=evidence_tables.each_case(cases, named),
+        each_case=case_tables.each_case(cases, named),
         figures={path.stem: figure_for_page(path) for path in out.glob("*.png")},
         trainings=settings.trainings,
         galleries=list(_galleries(inputs, cases, found)),
-        failures=evidence_tables.failures(cases),
-        left_out=evidence_tables.left_out(cases, splits, read_csv(inputs.problems)),
+        failures=case_tables.failures(cases),
+        left_out=case_tables.left_out(cases, splits, read_csv(inputs.problems)),
         published=inputs.comparison and evidence_tables.published(read_csv(inputs.comparison, _PUBLISHED)),
         methods=paragraph,
         references=references,

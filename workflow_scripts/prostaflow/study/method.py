@@ -45,7 +45,7 @@ class Method(ABC):
         return set()
 
     def files(self, study: "Study", name: str) -> list[str]:
-        """The user's files that its jobs read, beside the cohorts'. It stops the study if one is missing."""
+        """The user's files that its jobs read, beside the cohorts'. It stops the study if one may not be used."""
         return []
 
     def guards(self, study: "Study", name: str) -> list[Unit]:
