@@ -42,5 +42,14 @@ def test_an_error_names_the_model_and_the_line_or_the_remedy(tmp_path, body, mes
         rehearsed(tmp_path, body)
 
 
+def test_a_file_that_no_key_would_cover_is_refused(tmp_path):
+    (tmp_path / "lab").mkdir()
+    (tmp_path / "lab/hidden.py").write_text("SIDE = 1")
+    body = f"    import sys\n    sys.path.append('{tmp_path}/lab')\n    import hidden\n"
+    body += "    return nn.Conv2d(channels, 1, 1)"
+    with pytest.raises(UserError, match=r"lab/hidden\.py by a computed name or path"):
+        rehearsed(tmp_path, body)
+
+
 def test_frozen_unused_and_3d_layers_and_views_are_no_error(tmp_path):
     assert rehearsed(tmp_path, ODD)

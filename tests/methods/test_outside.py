@@ -87,7 +87,7 @@ def test_new_bytes_under_an_old_date_are_scored_again_and_a_bad_grid_is_named(sc
         ({"predictions": "vendor/c0.nii.gz"}, "case 'c1' .* which is that of case 'c0'"),
         ({"predictions": "{reader3}"}, "no column `reader3`. Did you mean `reader2`"),
         ({"predictions": {"reader2": None}}, "in quotes"),
-        ({"predictions": "{reader2}", "labels": {"gland": 1}}, "labels: say which .* is `cg`"),
+        ({"predictions": "{reader2}", "labels": {"gland": 1}}, "labels: say which of its numbers"),
         ({"predictions": "{reader2}", "labels": {"pz": 1, "cg": 1}}, "two meanings"),
         ({"predictions": "results/s/runs/{case}.nii"}, "which the study rewrites"),
         ({"recipe": "compact"}, "setups.only_scoring.train: every model needs training"),
@@ -100,6 +100,23 @@ def test_what_would_give_a_wrong_number_stops_the_study(scored, tmp_path, monkey
     labels = {} if "recipe" in model else {"labels": {"pz": 1, "cg": 2}}
     with pytest.raises(UserError, match=message):
         load_study(write_study(folder, setups=KEYS["setups"], models={"m": labels | model}))
+
+
+@pytest.mark.parametrize(
+    ("keys", "labels", "regions"),
+    [
+        ({"task": "cascade"}, {"gland": [1, 2]}, ["gland"]),
+        ({"task": "regions", "regions": ["pz", "cg"]}, {"cg": 1, "ignore": 2}, ["cg"]),
+    ],
+)
+def test_a_tool_is_scored_and_compared_only_on_the_regions_that_it_has(scored, tmp_path, keys, labels, regions):
+    folder = shutil.copytree(scored, tmp_path / "copy")
+    models = KEYS["models"] | {"vendor": KEYS["models"]["vendor"] | {"labels": labels}}
+    write_study(folder, **KEYS | keys | {"models": models}, report="no_scans")
+    assert "and is not scored on that" in run_study(folder)[0]
+    rows = [row for row in read_table(folder / "results/s/tables/summary.csv") if row["model"] == "vendor"]
+    assert [(row["region"], float(row["dsc_pct_mean"])) for row in rows] == [(region, 80) for region in regions]
+    assert [row["region"] for row in read_table(folder / "results/s/tables/comparisons.csv")] == regions
 
 
 @needs_real_data

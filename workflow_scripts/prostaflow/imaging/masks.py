@@ -78,7 +78,9 @@ def predicted_regions(mask: MaskFile, labels: Labels, task: Task) -> np.ndarray:
     require_declared(mask, labels, may_lack=True)
     numbers = {region: mask.among(own) for region, own in labels.items() if region != IGNORE}
     if task.own_regions:
-        return numbered([mask.region(numbers[name], name in _BODIES) for name in task.own_regions])
+        if "pz" not in numbers and {"gland", "cg"} <= numbers.keys():
+            numbers["pz"] = [number for number in numbers["gland"] if number not in numbers["cg"]]
+        return numbered([mask.region(numbers.get(name, []), name in _BODIES) for name in task.own_regions])
     regions = _declared_regions(mask, labels)
     return zone_labels(regions["gland"], regions["cg"]) if task.zones else regions["gland"].astype(np.uint8)
 

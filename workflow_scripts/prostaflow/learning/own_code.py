@@ -57,6 +57,10 @@ def is_own_file(path: str) -> bool:
     return path.startswith(str(Path(tempfile.gettempdir(), "own_code_")))
 
 
+def is_installed(path: Path) -> bool:
+    return not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
+
+
 def _forget_other_code() -> None:
     """A cascade's two networks may each have a `blocks.py` of their own."""
     sys.path[:] = [folder for folder in sys.path if not is_own_file(folder)]

@@ -4,7 +4,9 @@ import json
 import os
 import subprocess
 import sys
+import sysconfig
 import traceback
+from collections.abc import Iterable
 from math import isfinite
 from pathlib import Path
 
@@ -14,9 +16,9 @@ from safetensors.numpy import load_file, save
 from prostaflow.engine.cluster.frameworks import move_into_environment
 from prostaflow.engine.typed import from_json, to_json
 from prostaflow.errors import UserError
-from prostaflow.learning.engine import Engine, open_engine
+from prostaflow.learning.engine import Engine, import_framework, open_engine
 from prostaflow.learning.models import Description, Model
-from prostaflow.learning.own_code import is_own_file
+from prostaflow.learning.own_code import is_installed, is_own_file
 
 _VERDICT = "The rehearsal failed: "
 
@@ -41,6 +43,8 @@ def rehearse(name: str, model: Model) -> None:
 def _rehearse(model: Description, side: int, first_weights: str | None) -> None:
     network, channels, unit = model.network, sum(model.input_channels.values()), 2**model.network.depth
     random, count = np.random.default_rng(0), max(2, network.stack)
+    import_framework(network.backend)
+    known = set(sys.modules)
     engine = open_engine(model, channels)
     if first_weights:
         engine.load(load_file(first_weights))
@@ -56,6 +60,19 @@ def _rehearse(model: Description, side: int, first_weights: str | None) -> None:
     if not isfinite(loss := float(engine.step(engine.ops.send(inputs), engine.ops.send(target), 1e-4))):
         raise UserError(f"The loss is {loss}.")
     save(engine.weights())
+    _require_keyed(sys.modules.keys() - known)
+
+
+def _require_keyed(modules: Iterable[str]) -> None:
+    """Else an edit to one would leave the old results standing."""
+    homes = sysconfig.get_path("stdlib"), str(Path(__file__).parents[1])
+    for name in sorted(name for name in modules if not name.startswith("_")):  # frameworks generate those
+        file = getattr(sys.modules[name], "__dict__", {}).get("__file__") or ""
+        if os.path.isfile(file) and not (is_own_file(file) or is_installed(Path(file)) or file.startswith(homes)):
+            raise UserError(
+                f"It imports {file} by a computed name or path, so no key would cover that file. "
+                "Put it beside your own or on PYTHONPATH, and use a plain `import`."
+            )
 
 
 def _require_logits(engine: Engine, inputs: np.ndarray, outputs: int, unit: int) -> None:

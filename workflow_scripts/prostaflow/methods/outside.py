@@ -11,7 +11,7 @@ from pydantic import Field, ValidationError
 from prostaflow.engine.tickets import Job
 from prostaflow.errors import UserError
 from prostaflow.imaging.labels import IGNORE
-from prostaflow.imaging.tasks import Task
+from prostaflow.imaging.tasks import GLAND, REGIONS, WHOLE_GLAND, Region, Task
 from prostaflow.steps import outside
 from prostaflow.study.case_table import column_name
 from prostaflow.study.cohorts import Case
@@ -19,7 +19,6 @@ from prostaflow.study.fields import Keys, Labels, MaskGaps, MaskGrid
 from prostaflow.study.method import Method
 from prostaflow.study.paths import resolve_path
 from prostaflow.study.runs import RunId
-from prostaflow.study.settings import unknown_label
 from prostaflow.study.study import Study
 from prostaflow.study.validation import explain, suggest
 
@@ -59,9 +58,14 @@ class OutsidePredictions(Method):
             method = cls(OutsideSettings.model_validate(given), folder)
         except ValidationError as error:
             raise explain(error, ("models", name)) from error
-        if problem := unknown_label(method._labels, task.own_regions) or _lacking(method._labels, task):
+        if problem := _misfit(method._labels, task):
             raise UserError(f"models.{name}.{problem}")
         return method
+
+    def finds(self, region: Region) -> bool:
+        # PZ is what the CG leaves of a gland.
+        is_rest = region.name == "pz" and {"gland", "cg"} <= self._labels.keys()
+        return region == WHOLE_GLAND or region.name in self._labels or is_rest
 
     def jobs(self, study: Study, run: RunId, planned: Collection[str]) -> Iterator[Job]:
         units = []
@@ -97,7 +101,9 @@ class OutsidePredictions(Method):
         return f"The masks of {name} were scored as they were given."
 
     def caveat(self, study: Study, name: str) -> str:
-        return f"The model {name} is from outside: prostaflow cannot vouch for what it was trained on or shown."
+        lacking = " or ".join(region.title for region in study.task.regions if not self.finds(region))
+        scored = f" It has no {lacking}, and is not scored on that." if lacking else ""
+        return f"The model {name} is from outside: prostaflow cannot vouch for what it was trained on or shown.{scored}"
 
     def path(self, study: Study, run: RunId, case: Case) -> str:
         """Empty if a cell is."""
@@ -125,8 +131,9 @@ class OutsidePredictions(Method):
                 f"models.{name}: cohort {case.cohort} reverses its masks. Give this model `reverse_masks` too: true if "
                 "its masks are stored as the references are, and else false."
             )
+        task = study.scored_task(case.cohort)
         return outside.Settings(
-            task=study.scored_task(case.cohort),
+            task=task if all(map(self.finds, task.zones)) else GLAND,
             labels=self._labels,
             series=case.series,
             mask_grid=own.mask_grid or cohorts.mask_grid,
@@ -137,9 +144,18 @@ class OutsidePredictions(Method):
         )
 
 
-def _lacking(labels: Collection[str], task: Task) -> str | None:
-    needed = task.own_regions or [zone.name for zone in task.zones if zone.name == "cg" or "gland" not in labels]
-    if missing := [region for region in needed if region not in labels]:
-        example = ", ".join(f"{region.name}: {region.label}" for region in task.segments)
-        return f"labels: say which of its numbers or names is `{missing[0]}`, as in {{{example}}}."
-    return None
+def _misfit(labels: Collection[str], task: Task) -> str | None:
+    """It may lack some of a user's own regions, and a cascade's zones."""
+    known = {*task.own_regions, *REGIONS, IGNORE}
+    if unknown := [name for name in labels if name not in known]:
+        return f"labels.{unknown[0]}: the study has no such region. {suggest(unknown[0], known)}"
+    zones = {"pz", "cg"}.intersection(labels)
+    has_both_zones = "cg" in zones and ("pz" in zones or "gland" in labels)
+    if task.own_regions:
+        is_enough = not set(task.own_regions).isdisjoint(labels)
+    else:
+        is_enough = has_both_zones or ("gland" in labels and not task.is_given_gland and not (zones and task.zones))
+    if is_enough:
+        return None
+    example = ", ".join(f"{region.name}: {region.label or 1}" for region in task.segments)
+    return f"labels: say which of its numbers or names is which region, as in {{{example}}}."

@@ -61,7 +61,10 @@ def metric_interval(values: np.ndarray, metric: str) -> tuple[float, float]:
 
 def _groups(cases: Sequence[Row]) -> Iterator[tuple[tuple[str, ...], list[Row], Sequence[str]]]:
     for (setup,), rows in grouped(cases, "setup").items():
-        yield (setup, OVERALL, OVERALL), rows, ("dsc_pct",)
+        regions = {model: {row["region"] for row in own} for (model,), own in grouped(rows, "model").items()}
+        # A mean over fewer regions is no match for one over all.
+        most = max(regions.values(), key=len)
+        yield (setup, OVERALL, OVERALL), [row for row in rows if regions[row["model"]] == most], ("dsc_pct",)
         for (region,), its_rows in grouped(rows, "region").items():
             if len(grouped(its_rows, "cohort")) > 1:
                 yield (setup, OVERALL, region), its_rows, ("dsc_pct",)

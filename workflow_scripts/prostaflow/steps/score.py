@@ -69,7 +69,10 @@ STEP = Step("score", run)
 def job(study: "Study", run: RunId) -> Job:
     cases, paths = study.split_of(run).test, study.paths
     cohorts = [study.cohorts[name] for name in {case.cohort for case in cases}]
-    regions = {cohort.name: study.scored_task(cohort.name).regions for cohort in cohorts}
+    regions = {
+        each.name: tuple(filter(study.methods[run.model].finds, study.scored_task(each.name).regions))
+        for each in cohorts
+    }
     inputs = Inputs(
         paths.patients, [paths.prediction(run, case.cohort, case.id) for case in cases], list(map(study.mask, cases))
     )

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from prostaflow.engine.tickets import Job, Unit
-from prostaflow.imaging.tasks import Task
+from prostaflow.imaging.tasks import Region, Task
 from prostaflow.learning.models import Model
 from prostaflow.study.runs import RunId
 
@@ -39,6 +39,10 @@ class Method(ABC):
 
         `planned` grows with each job. One that runs share is given only if its name is not yet among them.
         """
+
+    def finds(self, region: Region) -> bool:
+        """It is scored on no other."""
+        return True
 
     def channels(self, has_zones: bool = True) -> set[str]:
         """Those that it sees of a cohort with zones, or of one that only helps a cascade."""

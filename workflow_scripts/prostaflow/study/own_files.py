@@ -8,11 +8,10 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from prostaflow.errors import UserError
-from prostaflow.learning.own_code import OwnCode
+from prostaflow.learning.own_code import OwnCode, is_installed
 from prostaflow.study.paths import resolve_path
 
 _MOST_FILES, _MOST_BYTES = 500, 2**20
-_INSTALLED = {"site-packages", "dist-packages"}
 
 
 def read_own_code(folder: Path, architecture: str | None, loss: str | None) -> OwnCode:
@@ -105,4 +104,4 @@ def _root_if_not_installed(top: str, roots: list[Path]) -> Path | None:
     if not (spec := find_spec(top)):
         return next((root for root in roots if (root / top).is_dir()), None)
     place = Path(next(iter(spec.submodule_search_locations or ()), spec.origin or ""))
-    return None if _INSTALLED.intersection(place.parts) or not place.exists() else place.parent
+    return None if is_installed(place) or not place.exists() else place.parent
