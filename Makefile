@@ -42,7 +42,7 @@ test-shared: $(INSTALLED)
 	if test -d ../shared/data; then $(PYTEST) -m shared tests tests/slow/test_benchmarks.py; else echo "Not run: ../shared/data is absent."; fi
 
 test-studies: $(INSTALLED)
-	$(PYTEST) tests/slow/test_papers.py tests/slow/test_upgrade.py
+	$(PYTEST) tests/slow/test_papers.py tests/slow/test_upgrade.py tests/slow/test_determinism.py
 
 # It installs nnU-Net in an environment of its own.
 test-methods: $(INSTALLED)

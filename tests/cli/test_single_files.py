@@ -29,7 +29,7 @@ def test_score_takes_all_labels_as_one_region_unless_told(masks):
     note, scores = command("prostaflow", "score", *masks, "--json").splitlines()
     assert "holds the labels 1 (144 voxels), 2 (4,000 voxels), which are merged" in note
     scores = json.loads(scores)
-    assert list(scores) == ["dsc_pct", "hd_mm", "hd95_mm", "assd_mm", "ravd_pct"]
+    assert list(scores) == ["dsc_pct", "hd_mm", "hd95_mm", "surface_dice_pct", "assd_mm", "ravd_pct"]
     assert [round(scores[name], 1) for name in ("dsc_pct", "hd_mm", "hd95_mm", "ravd_pct")] == [98.2, 23, 21, 3.6]
     assert "100.00" in command("prostaflow", "score", *masks, "--label", 2)
     assert "no voxels labelled 1" in command("prostaflow", "score", *masks, "--label", 1, fails=True)

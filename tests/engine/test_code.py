@@ -75,7 +75,7 @@ def test_every_library_that_the_project_imports_has_a_version():
     ]
     names = {node.module for node in nodes if isinstance(node, ast.ImportFrom)}
     names |= {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
-    libraries = {name.partition(".")[0] for name in names} - sys.stdlib_module_names
+    libraries = {name.partition(".")[0] for name in names} - sys.stdlib_module_names - {"nnunetv2"}  # an extra
     assert [library for library in (*libraries, "tensorflow") if not _versions(library)] == []
 
 
@@ -85,7 +85,7 @@ def test_training_and_inference_need_only_the_framework(step, framework, network
     modules = (
         f"steps.{step}",
         "engine.runner",
-        "learning.worker",
+        "learning.inference",
         f"learning.{framework}.engine",
         f"learning.networks.{network}",
     )

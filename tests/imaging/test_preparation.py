@@ -15,7 +15,7 @@ from prostaflow.imaging.postprocessing import to_mask
 from prostaflow.imaging.preparation import network_inputs, network_target
 from prostaflow.imaging.reading import read_volume
 from prostaflow.imaging.settings import Postprocessing, Preparation
-from prostaflow.imaging.views import View
+from prostaflow.imaging.views import FramedView
 from prostaflow.scoring.metrics import dsc_pct
 from prostaflow.steps import fit
 from support import SHARED, needs_real_data, stored_as, volume_of, write_measurements
@@ -26,7 +26,7 @@ GLAND = ZONES.voxels > 0
 
 def prepared(recipe, task, image=IMAGE.voxels):
     settings, gland = model_of(recipe, task).preparation, GLAND if task == "zones" else None
-    return network_inputs(image, gland, choose_frame(IMAGE, gland, settings), settings)
+    return network_inputs([image], gland, choose_frame(IMAGE, gland, settings), settings)
 
 
 @pytest.mark.parametrize("order", list(permutations(range(3))))
@@ -101,7 +101,9 @@ def test_znet_slices_are_equalised_and_standardised_each_alone():
     settings = model_of("znet").preparation
     image = prepared("znet", "gland")["image"].astype("f4")
     assert np.allclose([image.mean(axis=(1, 2)), image.std(axis=(1, 2)) - 1], 0, atol=0.01)
-    plain = network_inputs(IMAGE.voxels, None, choose_frame(IMAGE, None, settings), replace(settings, clahe=0))["image"]
+    plain = network_inputs([IMAGE.voxels], None, choose_frame(IMAGE, None, settings), replace(settings, clahe=0))[
+        "image"
+    ]
     assert np.histogram(image[8], 10)[0].std() < np.histogram(plain[8].astype("f4"), 10)[0].std()
 
 
@@ -114,7 +116,7 @@ def test_the_mask_only_control_is_blind_to_the_image():
 def test_compact_stacks_neighbouring_slices_and_counts_only_the_gland():
     arrays, settings = prepared("compact", "zones"), model_of("compact", "zones").preparation
     assert np.array_equal(arrays["image"][1:, ..., 0], arrays["image"][:-1, ..., 1])
-    target = network_target(ZONES.voxels == 2, GLAND, choose_frame(IMAGE, GLAND, settings), settings)
+    target = network_target([ZONES.voxels == 2], GLAND, choose_frame(IMAGE, GLAND, settings), settings)
     assert np.array_equal(target[..., 1], arrays["hints"][..., 0])
     assert (target[..., 0] <= target[..., 1]).all()
 
@@ -158,7 +160,7 @@ def test_local_scaling_evens_out_a_coil():
     def change(intensity):
         settings = model_of("compact", intensity=intensity).preparation
         plain, sloped = (
-            View(IMAGE.holding(IMAGE.voxels * gain), None, settings).inputs()["image"] for gain in (1, slope)
+            FramedView(IMAGE.holding(IMAGE.voxels * gain), None, settings).inputs()["image"] for gain in (1, slope)
         )
         return np.abs(sloped - plain).mean(dtype=float) / plain.std(dtype=float)
 
@@ -168,15 +170,17 @@ def test_local_scaling_evens_out_a_coil():
 def test_blank_padding_is_the_same_as_no_scan():
     settings = replace(model_of("compact").preparation, pixel_mm=1.0)
     padded = IMAGE.holding(np.pad(IMAGE.voxels, [(0, 0), (0, 60), (80, 0)]))
-    plain, seen = (View(image, None, settings).inputs()["image"] for image in (IMAGE, padded))
+    plain, seen = (FramedView(image, None, settings).inputs()["image"] for image in (IMAGE, padded))
     assert not seen[:, -60:].any()
     assert np.allclose(seen[:, :-60, 80:], plain, atol=0.15)  # the blur treats an array's edge a little differently
 
 
 def test_where_no_gland_was_found_the_zones_are_empty():
     model = model_of("compact", "zones")
-    view = View(IMAGE, np.zeros_like(GLAND), model.preparation)
-    assert not view.mask(view.restored(np.ones(view.inputs()["image"].shape[:3])), model.postprocessing).voxels.any()
+    view = FramedView(IMAGE, np.zeros_like(GLAND), model.preparation)
+    assert not view.mask(
+        view.restored(np.ones(view.inputs()["image"].shape[:3])), model.postprocessing, model.task
+    ).voxels.any()
 
 
 @pytest.mark.parametrize(
@@ -190,7 +194,7 @@ def test_the_window_follows_the_training_glands_and_their_pixels(tmp_path, pixel
 
 
 def test_a_gland_on_a_blank_background_still_stands_out():
-    seen = View(IMAGE.holding(GLAND * 100), None, model_of("compact").preparation).inputs()["image"]
+    seen = FramedView(IMAGE.holding(GLAND * 100), None, model_of("compact").preparation).inputs()["image"]
     assert np.ptp(seen[8]) > 3.5
 
 
@@ -199,7 +203,7 @@ def test_a_gland_on_a_blank_background_still_stands_out():
 def test_padding_with_an_impossible_value_leaves_the_scaling_as_it_is(value, intensity):
     settings = Preparation(frame="scan", size=32, pixel_mm=1.0, intensity=intensity)
     padded = IMAGE.holding(np.pad(IMAGE.voxels, [(0, 0), (0, 20), (3, 0)], constant_values=value))
-    plain, seen = (View(image, None, settings).inputs()["image"] for image in (IMAGE, padded))
+    plain, seen = (FramedView(image, None, settings).inputs()["image"] for image in (IMAGE, padded))
     assert not seen[:, -20:].any()
     assert np.allclose(seen[:, :-20, 3:], plain, atol=0.15 if intensity == "local" else 0.01)
 

@@ -41,7 +41,7 @@ def test_eta_leaves_out_the_slow_first_step(capsys):
 def test_prediction_fills_only_the_central_crop():
     inputs = np.random.default_rng(0).random((11, 8, 8, 1), "f4")
     expected = np.pad(inputs[:, 2:6, 2:6, 0], [(0, 0), (2, 2), (2, 2)])
-    assert np.array_equal(predict_slices(SimpleNamespace(predict=lambda batch: batch[..., 0]), inputs, 4), expected)
+    assert np.array_equal(predict_slices(SimpleNamespace(predict=lambda batch: batch[..., :1]), inputs, 4), expected)
 
 
 @pytest.mark.parametrize(

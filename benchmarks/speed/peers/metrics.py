@@ -1,4 +1,4 @@
-"""DSC, HD, HD95, average boundary distance and RAVD of two masks, by one library.
+"""DSC, HD, HD95, surface Dice, average boundary distance and RAVD of two masks, by one library.
 
 Arguments: the library, the prediction, the reference, and how often to score. It prints the median time.
 """
@@ -12,6 +12,7 @@ import nibabel
 import numpy as np
 
 Mask = np.ndarray
+TOLERANCE_MM = 2
 
 
 def surface_distance(predicted: Mask, true: Mask, spacing_mm: list[float]) -> Any:
@@ -22,6 +23,7 @@ def surface_distance(predicted: Mask, true: Mask, spacing_mm: list[float]) -> An
         library.compute_dice_coefficient(true, predicted),
         [library.compute_robust_hausdorff(distances, percent) for percent in (100, 95)],
         library.compute_average_surface_distance(distances),
+        library.compute_surface_dice_at_tolerance(distances, TOLERANCE_MM),
     )
 
 
@@ -37,6 +39,7 @@ def monai(predicted: Mask, true: Mask, spacing_mm: list[float]) -> Any:
         compute_dice(*(mask[None, None] for mask in pair)),
         [max(each.quantile(share) for each in distances) for share in (1, 0.95)],
         torch.cat(distances).mean(),
+        (torch.cat(distances) <= TOLERANCE_MM).float().mean(),
     )
 
 
@@ -49,7 +52,7 @@ def medpy(predicted: Mask, true: Mask, spacing_mm: list[float]) -> Any:
 def prostaflow(predicted: Mask, true: Mask, spacing_mm: list[float]) -> Any:
     from prostaflow.scoring.metrics import score_region
 
-    return score_region(predicted, true, np.array(spacing_mm))
+    return score_region(predicted, true, np.array(spacing_mm), TOLERANCE_MM)
 
 
 if __name__ == "__main__":

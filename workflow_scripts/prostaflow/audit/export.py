@@ -75,9 +75,10 @@ def _resolved(last: Model, gland_stage: Model | None = None) -> Json:
 
 
 def _without_paths(settings: Json) -> Json:
-    return {
-        key: _without_paths(value) if isinstance(value, dict) else "withheld" if key in PATH_KEYS and value else value
-        for key, value in settings.items()
+    """A model's `options` are its own, whatever their names."""
+    kept = {key: "withheld" if key in PATH_KEYS and value else value for key, value in settings.items()}
+    return kept | {
+        key: _without_paths(value) for key, value in kept.items() if isinstance(value, dict) and key != "options"
     }
 
 

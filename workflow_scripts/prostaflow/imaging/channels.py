@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from prostaflow.imaging.mask_files import Scan
 
 _MOST_UNCOVERED = 0.01
+# Its edge often runs through the centres of the T2's voxels.
+_ROUNDING_VOXELS = 0.01
 
 
 @dataclass(frozen=True)
@@ -85,5 +87,8 @@ def _placed(channel: Volume, image: Volume) -> np.ndarray:
 
     to_channel, shape = np.linalg.solve(channel.affine, image.affine), image.voxels.shape
     placed = affine_transform(channel.voxels, to_channel, 0, shape, np.float32, order=1, mode="nearest")
-    covered = affine_transform(np.ones(channel.voxels.shape, np.uint8), to_channel, 0, shape, None, 0, "grid-constant")
-    return np.where(covered, placed, np.float32("nan"))
+    indices = np.ogrid[tuple(map(slice, shape))]
+    for steps, length in zip(to_channel[:3], channel.voxels.shape, strict=True):
+        place = sum(step * index for step, index in zip(steps[:3], indices, strict=True)) + steps[3]
+        placed[np.abs(place - (length - 1) / 2) > length / 2 + _ROUNDING_VOXELS] = np.nan
+    return np.asarray(placed)

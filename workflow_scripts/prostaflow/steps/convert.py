@@ -62,7 +62,8 @@ def run(inputs: Inputs, settings: Settings, out: Path) -> None:
     from prostaflow.imaging.previews import preview
     from prostaflow.imaging.reading import read_scan
 
-    files = {column: Path(path) for column, path in (vars(inputs) | inputs.regions).items() if isinstance(path, str)}
+    given = {column: getattr(inputs, column) for column in FILE_COLUMNS} | inputs.regions
+    files = {column: Path(path) for column, path in given.items() if path}
     image = read_scan(files["image"], settings.series, settings.channel, must_be_t2=not settings.any_contrast)
     scan = Scan(image, files["image"], settings.series)
     rules = MaskRules(settings.mask_grid, settings.mask_gaps, settings.ignore_dicom_references)
