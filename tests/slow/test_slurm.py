@@ -1,5 +1,6 @@
 """The profile as it is shipped, with a site's names filled in and no other option, on a real Slurm."""
 
+import json
 import re
 import shutil
 import socket
@@ -75,7 +76,8 @@ def test_a_training_outlives_each_ending_and_the_results_are_those_of_a_local_ru
     def training():
         listed = ask(environment, "squeue", "--states=RUNNING", "--format=%i %k")
         job = re.search(r"(\d+) rule_train_wildcards_long", listed)
-        return job and job[1] not in ended and log.exists() and "Training on" in log.read_text() and job[1]
+        has_started = log.exists() and log.read_text().count("Training on") > len(ended)  # attempts share the log
+        return job and job[1] not in ended and has_started and job[1]
 
     with ThreadPoolExecutor(1) as pool:
         arguments = ("--profile", "slurm", "--configfile", "study.yaml")
@@ -83,7 +85,7 @@ def test_a_training_outlives_each_ending_and_the_results_are_those_of_a_local_ru
         for number in range(len(endings(""))):
             ended.append(wait_for(lambda: running.done() or training(), 600))
             assert not running.done(), running.result()
-            time.sleep(2)
+            time.sleep(4)
             for words in endings(ended[-1])[number]:
                 ask(environment, *words)
         output = running.result()
@@ -123,6 +125,7 @@ def test_a_training_outlives_each_ending_and_the_results_are_those_of_a_local_ru
 @pytest.mark.parametrize("gpu_type", ["none", "fake-80gb"])
 def test_doctor_submits_one_job_a_backend_and_sees_whether_it_got_a_gpu(cluster, tmp_path, gpu_type):
     submissions, environment = cluster
+    submissions.unlink(missing_ok=True)
     write_checkout(tmp_path, gpu_type=gpu_type)
     output, _ = run_study(tmp_path, "--profile", "slurm", verb="doctor", env=environment, fails=gpu_type != "none")
     assert ("asked for a GPU and its node shows none" in output) == (gpu_type != "none")
@@ -132,4 +135,4 @@ def test_doctor_submits_one_job_a_backend_and_sees_whether_it_got_a_gpu(cluster,
         ("doctor_wildcards_tensorflow", gres),
         ("doctor_wildcards_torch", gres),
     ]
-    assert len(list(tmp_path.glob(".snakemake/prostaflow/s/doctor/on-cluster/*.json"))) == 2
+    assert len(json.loads((tmp_path / ".snakemake/prostaflow/s/doctor/cpu-seconds.json").read_text())) == 3
