@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,7 +17,7 @@ from benchmarks.recipes.orders import Order, answer, changed, command, shortened
 
 _REPOSITORY = Path(__file__).resolve().parents[2]
 _EPOCHS, _LEARNED_DSC_PCT = 10, 60
-_PLAIN_STEPS, _REPEATED_STEPS = 10, 6
+_PLAIN_STEPS, _REPEATED_STEPS = 20, 6
 
 
 class TrialError(Exception):
@@ -32,15 +33,14 @@ class Trials:
 
     def learns(self, name: str, order: Order, steps: int) -> tuple[bool, str]:
         steps, started = max(1, steps // _EPOCHS), time.time()
-        found = self._run(
-            "trial", shortened(order, _EPOCHS, steps) | {"is_scored": True, "checkpoint": f"{name}/timed"}
-        )
+        timed = {"is_timed": True, "is_scored": True, "checkpoint": f"{name}/timed"}
+        found = self._run("trial", shortened(order, _EPOCHS, steps) | timed)
         self.step_s[name] = step_seconds(found["ends"], steps)
-        self.start_up_s[name] = start_up_seconds(started, found["ends"], steps)
+        self.start_up_s[name] = start_up_seconds(started, found, steps)
         first, last = found["losses"][0], found["losses"][-1]
         return last < first and found["dsc_pct"] > _LEARNED_DSC_PCT, (
             f"loss {first:.3f} to {last:.3f}, held-out DSC {found['dsc_pct']:.1f}; {1000 * self.step_s[name]:.1f} ms "
-            f"a step after {self.start_up_s[name]:.1f} s of start-up, on {', '.join(found['device'].values())}"
+            f"a step after {self.start_up_s[name]:.1f} s of start-up, on {found['device']}"
         )
 
     def beside_plain(self, name: str, order: Order) -> tuple[bool, str]:
@@ -99,14 +99,17 @@ def main(options: argparse.Namespace, folder: str) -> bool:
     narrowed = {"width": options.width} if options.width else {}
     orders = {name: changed(orders[name], "network", **narrowed) for name in options.only or orders}
     trials = Trials(folder, options.minutes, options.jobs)
-    outcomes = [report(trials.learns, name, order, options.steps) for name, order in orders.items()]
-    if trials.step_s.keys() >= set(rundo.RECIPES):
-        print(f"Rundo et al.'s 75 trainings: {rundo.minutes(orders, trials.step_s, trials.start_up_s)}", flush=True)
-    # These are not timed, so they share the device.
-    with ThreadPoolExecutor(len(orders)) as pool:
-        outcomes += pool.map(lambda name: report(trials.repeats_and_resumes, name, orders[name]), orders)
-    papers = [name for name in trials.step_s if not name.startswith("compact/")]
-    return all(outcomes + [report(trials.beside_plain, name, orders[name]) for name in papers])
+    with ThreadPoolExecutor(options.jobs) as pool:
+
+        def each(check: Any, names: Iterable[str], *arguments: Any) -> list[bool]:
+            return list(pool.map(lambda name: report(check, name, orders[name], *arguments), names))
+
+        outcomes = each(trials.learns, orders, options.steps)
+        if trials.step_s.keys() >= set(rundo.RECIPES):
+            minutes = rundo.minutes(orders, trials.step_s, trials.start_up_s)
+            print(f"Rundo et al.'s 75 trainings: {minutes}", flush=True)
+        outcomes += each(trials.beside_plain, [name for name in trials.step_s if not name.startswith("compact/")])
+        return all(outcomes + each(trials.repeats_and_resumes, orders))
 
 
 parser = argparse.ArgumentParser("python -m benchmarks.recipes", description=__doc__)
@@ -115,7 +118,7 @@ parser.add_argument("--keras-backend", choices=("tensorflow", "jax", "torch"), d
 parser.add_argument("--only", nargs="+", metavar="RECIPE/TASK")
 parser.add_argument("--steps", type=int, default=600, help="of the run that must learn")
 parser.add_argument("--width", type=int, help="narrow every network, for a CPU")
-parser.add_argument("--jobs", type=int, default=min(10, len(os.sched_getaffinity(0))), help="untimed runs at a time")
+parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)), help="processes at a time")
 parser.add_argument("--minutes", type=float, default=9.5, help="what is unfinished by then fails")
 with TemporaryDirectory() as scratch:
     sys.exit(not main(parser.parse_args(), scratch))

@@ -49,5 +49,5 @@ def step_seconds(ends: list[float], steps: int) -> float:
     return median_high(later - earlier for earlier, later in pairwise(ends)) / steps
 
 
-def start_up_seconds(started: float, ends: list[float], steps: int) -> float:
-    return ends[0] - started - steps * step_seconds(ends, steps)
+def start_up_seconds(started: float, found: dict[str, Any], steps: int) -> float:
+    return float(found["ready"] - started - steps * step_seconds(found["ends"], steps))

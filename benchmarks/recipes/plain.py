@@ -3,11 +3,11 @@
 import json
 import os
 import sys
-import time
 from importlib import import_module
 from typing import Any
 
 import numpy as np
+from benchmarks.recipes.turns import Clock
 from safetensors.numpy import load_file
 from scipy import ndimage
 
@@ -44,12 +44,12 @@ class Slices:
         return np.ascontiguousarray(pair[..., :: random.choice([-1, 1])])
 
 
-def with_torch(architecture: Any, network: Network, training: Training, slices: Any) -> list[float]:
+def with_torch(architecture: Any, network: Network, training: Training, slices: Any, clock: Clock) -> None:
     import torch
     from torch.nn.functional import softplus
 
     where = "cuda" if torch.cuda.is_available() else "cpu"
-    model, ends = architecture.build(network, 1).to(where), []
+    model = architecture.build(network, 1).to(where)
     optimiser: torch.optim.Optimizer = (
         torch.optim.SGD(
             model.parameters(), training.learning_rate, training.momentum, weight_decay=training.weight_decay
@@ -76,11 +76,10 @@ def with_torch(architecture: Any, network: Network, training: Training, slices: 
         optimiser.step()
         loss.item()
         if step % (training.steps_per_epoch or 1) == 0:
-            ends.append(time.time())
-    return ends
+            clock.end_epoch()
 
 
-def with_keras(architecture: Any, network: Network, training: Training, slices: Slices) -> list[float]:
+def with_keras(architecture: Any, network: Network, training: Training, slices: Slices, clock: Clock) -> None:
     import keras
     from keras import ops
 
@@ -97,22 +96,22 @@ def with_keras(architecture: Any, network: Network, training: Training, slices: 
             batch = np.stack([slices[start + n] for n in range(training.batch_size)]).transpose(0, 2, 3, 1)
             yield batch[..., :1], batch[..., 1:]
 
-    model, ends = architecture.build(network, 1), []
+    model = architecture.build(network, 1)
     optimiser = (
         keras.optimizers.SGD(training.learning_rate, training.momentum)
         if training.optimiser == "sgd"
         else keras.optimizers.Adam(training.learning_rate)
     )
     model.compile(optimiser, dice_loss)
-    clock = keras.callbacks.LambdaCallback(on_epoch_end=lambda *_: ends.append(time.time()))
-    model.fit(batches(), epochs=training.epochs, steps_per_epoch=training.steps_per_epoch, callbacks=[clock], verbose=0)
-    return ends
+    timer = keras.callbacks.LambdaCallback(on_epoch_end=lambda *_: clock.end_epoch())
+    model.fit(batches(), epochs=training.epochs, steps_per_epoch=training.steps_per_epoch, callbacks=[timer], verbose=0)
 
 
 if __name__ == "__main__":
-    order = json.loads(sys.argv[1])
+    order, clock = json.loads(sys.argv[1]), Clock()
     network, training = Network(**order["settings"]["network"]), Training(**order["settings"]["training"])
     os.environ["KERAS_BACKEND"] = network.backend
     loop = with_keras if "keras" in order["settings"]["engine"] else with_torch
     architecture = import_module(order["settings"]["architecture"])
-    print(json.dumps({"ends": loop(architecture, network, training, Slices(order, training, network))}))
+    loop(architecture, network, training, Slices(order, training, network), clock)
+    print(json.dumps({"ends": clock.ends}))

@@ -7,11 +7,11 @@ import hashlib
 import json
 import signal
 import sys
-import time
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from benchmarks.recipes.turns import Clock
 from safetensors.numpy import load_file, save
 
 from prostaflow.allocator import keep_freed_memory
@@ -29,14 +29,15 @@ from prostaflow.steps.train import Inputs, set_up
 def run(order: dict[str, Any]) -> dict[str, Any]:
     """`ends` has the clock at the end of each epoch, when the loop has waited for the device."""
     keep_freed_memory()
+    clock = Clock() if order.get("is_timed") else None
     model = from_json(Description, order["settings"])
     engine, batches, schedule = set_up(from_roles(Inputs, order["inputs"]), model)
-    ends, steps = [], []
+    steps = []
 
     def on_step(done: int, _: float | None) -> None:
         steps.append(done)
-        if done % schedule.steps_per_epoch == 0:
-            ends.append(time.time())
+        if clock and done % schedule.steps_per_epoch == 0:
+            clock.end_epoch()
         if done == order.get("stop_after"):
             signal.raise_signal(signal.SIGTERM)
 
@@ -47,12 +48,13 @@ def run(order: dict[str, Any]) -> dict[str, Any]:
             raise
         return {}
     found = {
-        "ends": ends,
         "steps": len(steps),
         "losses": losses,
-        "device": vars(engine.device),
+        "device": f"{engine.device.name}, {engine.device.precision}",
     }
     found["weights"] = hashlib.sha256(save(engine.weights())).hexdigest()
+    if clock:
+        found |= {"ready": clock.ready, "ends": clock.ends}
     return found | ({"dsc_pct": _held_out_dsc_pct(engine, model, order)} if order.get("is_scored") else {})
 
 

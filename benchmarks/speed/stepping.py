@@ -26,7 +26,7 @@ def rows() -> Iterator[Row | str]:
 
 def _step(loop: str, order: Order) -> tuple[Cost, float]:
     """And the seconds of start-up."""
-    started, order = time.time(), shortened(order, 1 + _TIMED_STEPS, 1)
+    started, order = time.time(), shortened(order, 1 + _TIMED_STEPS, 1) | {"is_timed": True}
     cost = measure(*command(loop, order), cwd=WORK / "arrays", env={"PYTHONPATH": str(REPOSITORY)})
-    ends = answer(cost.output)["ends"]
-    return replace(cost, seconds=step_seconds(ends, 1)), start_up_seconds(started, ends, 1)
+    found = answer(cost.output)
+    return replace(cost, seconds=step_seconds(found["ends"], 1)), start_up_seconds(started, found, 1)

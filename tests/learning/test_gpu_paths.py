@@ -21,7 +21,7 @@ CUDA_13 = ["sm_75", "sm_80", "sm_86", "sm_90", "sm_100", "sm_120", "compute_120"
 @pytest.mark.shared
 @pytest.mark.parametrize(("recipe", "task"), TORCH_RECIPES)
 def test_a_step_on_a_gpu_never_waits_and_launches_few_kernels(with_model, recipe, task):
-    model = model_of(recipe, task, width=4)
+    model = model_of(recipe, task, ["pz"] if task == "regions" else [], width=4)
     resident_bytes = 0 if task == "zones" else 2**31
     device, first, resumed, shape = with_model(gpu_probes.on_a_stand_in_gpu, model, resident_bytes)
     assert (device, first["waits"], resumed) == ("stand-in", 0, first)

@@ -16,6 +16,7 @@ from prostaflow.learning.settings import Training
 
 # An array of whichever framework is running.
 Tensor = Any
+OfTensors = Callable[[Mapping[str, Tensor]], Any]
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,8 @@ class ArrayOps:
 
     from_numpy: Callable[[np.ndarray], Tensor]
     """Does not wait for the device."""
+    compiled: Callable[[OfTensors], OfTensors]
+    """The function in the framework's fastest form, for tensors whose shapes never change."""
     index_type: str
     to_float: Callable[[Tensor], Tensor]
     to_index: Callable[[Tensor], Tensor]

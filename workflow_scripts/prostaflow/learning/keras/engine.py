@@ -1,6 +1,6 @@
 """The Keras engine, in backend-neutral calls."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from importlib import import_module
 from typing import SupportsFloat
 
@@ -10,16 +10,18 @@ from keras import ops
 
 from prostaflow.learning.devices import Device
 from prostaflow.learning.engine import ArrayOps, Tensor
+from prostaflow.learning.keras.jax_steps import JaxSteps
 from prostaflow.learning.keras.optimiser import TorchLikeOptimiser
 from prostaflow.learning.loss import activated, loss_function
 from prostaflow.learning.models import Blueprint
 from prostaflow.learning.settings import Training
 
-_IS_TENSORFLOW = keras.backend.backend() == "tensorflow"
+_IS_TENSORFLOW, _IS_JAX = (keras.backend.backend() == name for name in ("tensorflow", "jax"))
 # TensorFlow does int32 arithmetic on the host, even on a GPU. JAX has no int64.
 _INDEX_TYPE = "int64" if _IS_TENSORFLOW else "int32"
 _OPS = ArrayOps(
     from_numpy=ops.convert_to_tensor,
+    compiled=import_module("jax").jit if _IS_JAX else lambda function: function,
     index_type=_INDEX_TYPE,
     to_float=lambda tensor: ops.cast(tensor, "float32"),
     to_index=lambda tensor: ops.cast(tensor, _INDEX_TYPE),
@@ -47,18 +49,20 @@ class KerasEngine:
         if not self._model.built:  # a subclass or a Sequential makes its weights at its first call
             self._model(ops.zeros((1, 2**network.depth, 2**network.depth, channels)))
         # JAX always compiles. On TensorFlow, XLA halves the speed of a CPU.
-        self._compiled = network.backend == "jax"
-        self._model.jit_compile = self._compiled
+        self._model.jit_compile = _IS_JAX
+        self._jax_steps: JaxSteps | None = None
 
     def start_training(self, training: Training) -> None:
         loss = loss_function(_OPS, self._blueprint, training, axes=(0, 1, 2, 3))
         self._model.compile(
             optimizer=TorchLikeOptimiser(training),
             loss=lambda target, logits: loss(logits, target),
-            jit_compile=self._compiled,
+            jit_compile=_IS_JAX,
         )
         self._model.optimizer.build(self._model.trainable_variables)
-        self._update = self._update_through_keras
+        self._update: Callable[[Tensor, Tensor, Tensor], SupportsFloat] = self._update_through_keras
+        if _IS_JAX:
+            self._update = self._jax_steps = JaxSteps(self._model)
         if _IS_TENSORFLOW:  # imported by name, to stay out of the other backends' keys
             self._update = import_module("tensorflow").function(self._update_on_tensorflow, autograph=False)
 
@@ -81,14 +85,14 @@ class KerasEngine:
         return loss
 
     def predict(self, inputs: np.ndarray) -> np.ndarray:
-        logits = self._model.predict_on_batch(inputs).astype(np.float32)
+        logits = self._current_model().predict_on_batch(inputs).astype(np.float32)
         return np.asarray(ops.convert_to_numpy(activated(_OPS, logits, self._blueprint.network)))
 
     def weights(self) -> dict[str, np.ndarray]:
-        return dict(zip(self._weight_names(), self._model.get_weights(), strict=True))
+        return dict(zip(self._weight_names(), self._current_model().get_weights(), strict=True))
 
     def load(self, weights: Mapping[str, np.ndarray]) -> None:
-        self._model.set_weights([weights[name] for name in self._weight_names()])
+        self._current_model().set_weights([weights[name] for name in self._weight_names()])
 
     def state(self) -> dict[str, np.ndarray]:
         return {
@@ -100,9 +104,14 @@ class KerasEngine:
         for index, variable in enumerate(self._variables()):
             variable.assign(state[str(index)])
 
+    def _current_model(self) -> keras.Model:
+        if self._jax_steps:
+            self._jax_steps.hand_back()
+        return self._model
+
     def _variables(self) -> list[keras.Variable]:
         """A model's variables include its layers' random state."""
-        return [*self._model.variables, *self._model.optimizer.variables]
+        return [*self._current_model().variables, *self._model.optimizer.variables]
 
     def _weight_names(self) -> list[str]:
         # Keras numbers layers by what else the process has built, so their names are not reproducible.
