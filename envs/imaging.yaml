@@ -2,12 +2,12 @@
 channels:
   - conda-forge
 dependencies:
-  - python=3.11
+  - python=3.14
   - pip
   - pip:
-      - numpy==2.4.6
+      - numpy==2.6.0
       - safetensors==0.8.0
-      - scipy==1.17.1
+      - scipy==1.18.1
       - pykdtree==1.4.3
       - scikit-image==0.26.0
       - nibabel==5.5.0
@@ -15,9 +15,9 @@ dependencies:
       - pydicom==3.0.2
       - pyjpegls==1.5.1
       - pylibjpeg==2.1.0
-      - imagecodecs==2026.3.6
+      - imagecodecs==2027.1.1
       - pylibjpeg-openjpeg==2.6.0
-      - pillow==13.0.0
+      - pillow==13.1.0
       - simpleitk==2.6.0
       - matplotlib==3.11.2
       - pandas==3.1.2

@@ -2,12 +2,12 @@
 channels:
   - conda-forge
 dependencies:
-  - python=3.11
+  - python=3.14
   - pip
   - pip:
-      - numpy==2.4.6
+      - numpy==2.6.0
       - safetensors==0.8.0
       - torch==2.13.0
-      - scipy==1.17.1
+      - scipy==1.18.1
       - scikit-image==0.26.0
       - nnunetv2==2.8.1

@@ -2,10 +2,10 @@
 channels:
   - conda-forge
 dependencies:
-  - python=3.11
+  - python=3.14
   - pip
   - pip:
-      - numpy==2.4.6
+      - numpy==2.6.0
       - safetensors==0.8.0
       - keras==3.16.0
       - torch==2.13.0

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 FOLDER = Path(__file__).parent
-PYTHON = "3.11"
+PYTHON = (FOLDER.parent / ".python-version").read_text().strip()
 _LEARNING = ("numpy", "safetensors", "keras")
 PACKAGES = {
     "imaging": (

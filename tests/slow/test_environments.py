@@ -58,7 +58,7 @@ def test_a_study_runs_in_the_conda_environments_on_every_backend(folder):
         first, last = (float(row["loss"]) for row in read_table(run / "history.csv"))
         assert last < first
         assert backend in json.loads((run / "environment.json").read_text())["versions"]
-    (tensorflow,) = folder.glob(".snakemake/conda/*/lib/python3.11/site-packages/tensorflow")
+    (tensorflow,) = folder.glob(".snakemake/conda/*/lib/python3.14/site-packages/tensorflow")
     assert not (tensorflow.parent / "torch").exists()
     assert cuda_release(tensorflow.parents[3] / "bin/python") == 12
     assert "Nothing to be done" in run_study(folder, "--sdm", "conda", env=env)[0]

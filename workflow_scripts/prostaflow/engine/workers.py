@@ -18,9 +18,10 @@ def spread(function: Callable[[Item], Result], items: Sequence[Item], cores: int
         keep_freed_memory()
         return list(map(function, items))
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor  # most jobs are spared this import
+    from multiprocessing import get_context
 
     try:
-        with ProcessPoolExecutor(min(cores, len(items)), initializer=_start_worker) as pool:
+        with ProcessPoolExecutor(min(cores, len(items)), get_context("fork"), _start_worker) as pool:
             return list(pool.map(function, items, chunksize=1 + len(items) // (100 * cores)))
     except BrokenProcessPool as error:
         raise UserError("a worker was killed, perhaps for lack of memory. Use fewer cores, or more memory.") from error
