@@ -5,7 +5,7 @@ dependencies:
   - python=3.14
   - pip
   - pip:
-      - numpy==2.6.0
+      - numpy==2.5.5
       - safetensors==0.8.0
       - keras==3.16.0
       - jax[cuda12]==0.12.2

@@ -5,9 +5,9 @@ dependencies:
   - python=3.14
   - pip
   - pip:
-      - numpy==2.6.0
+      - numpy==2.5.5
       - safetensors==0.8.0
       - torch==2.13.0
       - scipy==1.18.1
       - scikit-image==0.26.0
-      - nnunetv2==2.8.1
+      - nnunetv2==2.9.2

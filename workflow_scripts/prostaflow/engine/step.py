@@ -5,15 +5,13 @@ from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Concatenate, Generic, TypeVar, get_origin
+from typing import Any, Concatenate, get_origin
 
 from prostaflow.engine.sources import megabytes
 from prostaflow.engine.tickets import Exclusion, Unit
 from prostaflow.engine.typed import Json, field_types, from_json, to_json
 
 __keyed__ = False
-Inputs = TypeVar("Inputs")
-Settings = TypeVar("Settings")
 # A compressed scan, unpacked and copied in floating point, on each of a job's threads.
 _MB_PER_INPUT_MB = 100
 
@@ -40,7 +38,7 @@ class Size:
 
 
 @dataclass
-class Step(Generic[Inputs, Settings]):
+class Step[Inputs, Settings]:
     """Its module names it STEP."""
 
     name: str

@@ -3,10 +3,9 @@
 from dataclasses import MISSING, Field, fields, is_dataclass
 from functools import cache
 from types import NoneType, UnionType
-from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Any, Union, get_args, get_origin, get_type_hints
 
 __keyed__ = False
-Value = TypeVar("Value")
 Json = dict[str, Any]
 field_types = cache(get_type_hints)
 # As a field's metadata: it is left out while it has its default, so that files which do not use it keep their bytes.
@@ -30,7 +29,7 @@ def _is_left_out(field: Field[Any], value: object) -> bool:
     return bool(value == (field.default if field.default_factory is MISSING else field.default_factory()))
 
 
-def from_json(kind: type[Value], stored: Any) -> Value:
+def from_json[Value](kind: type[Value], stored: Any) -> Value:
     """A field that is not stored takes its default."""
     decoded: Value = _decoded(kind, stored)
     return decoded

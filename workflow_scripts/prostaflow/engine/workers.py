@@ -3,16 +3,12 @@
 import os
 import threading
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 from prostaflow.allocator import keep_freed_memory
 from prostaflow.errors import UserError
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
-
-def spread(function: Callable[[Item], Result], items: Sequence[Item], cores: int) -> list[Result]:
+def spread[Item, Result](function: Callable[[Item], Result], items: Sequence[Item], cores: int) -> list[Result]:
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # each worker has one core
     if min(cores, len(items)) <= 1:
         keep_freed_memory()

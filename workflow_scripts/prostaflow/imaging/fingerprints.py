@@ -55,7 +55,8 @@ def similarities(fingerprints: np.ndarray) -> np.ndarray:
 
 def same_scans(fingerprints: np.ndarray) -> list[tuple[int, int]]:
     """Pairs of row numbers."""
-    return [(first, second) for first, second in np.argwhere(np.triu(similarities(fingerprints) > _SAME_SCAN, 1))]
+    pairs = np.argwhere(np.triu(similarities(fingerprints) > _SAME_SCAN, 1))
+    return [(first, second) for first, second in pairs.tolist()]
 
 
 def _stack_axis(voxels: np.ndarray) -> int:

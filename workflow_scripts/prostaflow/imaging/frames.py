@@ -136,7 +136,7 @@ def _weights(start: float, step: float, count: int, length: int, interpolation: 
         weights = np.maximum(0, 1 - np.abs(np.arange(length) + 0.5 - points) / max(step, 1))
         weights *= (points >= 0) & (points <= length)
     else:
-        weights = np.floor(points + 1e-9) == np.arange(length)
+        weights = (np.floor(points + 1e-9) == np.arange(length)).astype(float)
     return sparse.csr_array((weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-9)).astype(np.float32))
 
 

@@ -13,6 +13,7 @@ def without_padding(voxels: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
 
     Past its own field of view, a second channel is padded with NaN.
     """
+    padding: np.ndarray | None
     if np.isnan(lowest := voxels.min()):
         padding = np.isnan(voxels)
     else:

@@ -4,12 +4,12 @@ from collections.abc import Collection, Iterator
 
 from prostaflow.engine.files import digest_json
 from prostaflow.engine.tickets import Job
-from prostaflow.methods.learner import Learned, Learner
+from prostaflow.methods.learner import Learnable, Learner
 from prostaflow.steps import postprocess, prepare
 from prostaflow.study.runs import RunId
 
 
-def prediction_jobs(
+def prediction_jobs[Learned: Learnable](
     learner: Learner[Learned], run: RunId, planned: Collection[str], gland_from: RunId | None = None
 ) -> Iterator[Job]:
     """`gland_from` is the run whose predictions take the place of the given gland."""

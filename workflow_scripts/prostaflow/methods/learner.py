@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Generic, Protocol, TypeVar
+from typing import Protocol
 
 from prostaflow.engine.files import digest_json
 from prostaflow.engine.tickets import Exclusion, Job, Unit
@@ -28,11 +28,8 @@ class Learnable(Protocol):
     def postprocessing(self) -> Postprocessing: ...
 
 
-Learned = TypeVar("Learned", bound=Learnable)
-
-
 @dataclass(frozen=True)
-class Learner(ABC, Generic[Learned]):
+class Learner[Learned: Learnable](ABC):
     """One network to train."""
 
     study: Study

@@ -2,12 +2,9 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
-from typing import TypeVar
-
-Item = TypeVar("Item", bound=Hashable)
 
 
-def linked(items: Iterable[Item], links: Iterable[tuple[Hashable, Hashable]]) -> dict[Item, int]:
+def linked[Item: Hashable](items: Iterable[Item], links: Iterable[tuple[Hashable, Hashable]]) -> dict[Item, int]:
     """One number for the items that are linked, directly or through others."""
     parent: dict[Hashable, Hashable] = {}
 
@@ -23,7 +20,7 @@ def linked(items: Iterable[Item], links: Iterable[tuple[Hashable, Hashable]]) ->
     return {item: numbers.setdefault(root(item), len(numbers)) for item in items}
 
 
-def with_twins(patient_of: Mapping[Item, int], twins: Iterable[tuple[Item, Item]]) -> dict[Item, int]:
+def with_twins[Item: Hashable](patient_of: Mapping[Item, int], twins: Iterable[tuple[Item, Item]]) -> dict[Item, int]:
     return linked(patient_of, [*patient_of.items(), *twins])
 
 

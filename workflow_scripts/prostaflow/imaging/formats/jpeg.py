@@ -26,4 +26,4 @@ def decode_frame(encoded: bytes, runner: DecodeRunner) -> bytes:
 
     if b"\xff\xd9" not in encoded[-16:]:  # libjpeg would make up the rest
         raise ValueError("the JPEG stream is cut short")
-    return jpeg8_decode(encoded).astype(f"<u{runner.bits_allocated // 8}").tobytes()
+    return bytes(jpeg8_decode(encoded).astype(f"<u{runner.bits_allocated // 8}").tobytes())
