@@ -34,7 +34,7 @@ class Slices:
         """The image and the mask."""
         random, settings = np.random.default_rng(number), self._settings
         top, left = random.integers(0, self._planes.shape[-1] - self._side, 2, endpoint=True)
-        pair = random.choice(self._planes)[:, top : top + self._side, left : left + self._side]
+        pair = self._planes[random.integers(len(self._planes)), :, top : top + self._side, left : left + self._side]
         if settings.rotation_deg:
             angle = np.radians(random.uniform(-1, 1) * settings.rotation_deg)
             linear = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])

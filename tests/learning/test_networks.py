@@ -22,10 +22,10 @@ def kernels(result):
         ("znet-unet", 1024, 28, None),
     ],
 )
-def test_full_size_network_takes_training_steps(with_model, recipe, widest, convolutions, millions):
+def test_full_width_network_takes_training_steps(with_model, recipe, widest, convolutions, millions):
     model = model_of(recipe)
     assert model.training_side == 256
-    result = with_model(probes.fit, model, steps=2, count=2, side=256)
+    result = with_model(probes.fit, model, steps=2, count=2, side=max(64, 2**model.network.depth))
     assert np.isfinite(result["losses"]).all()
     assert result["losses"][0] != result["losses"][1]
     assert result["unchanged"] == []

@@ -31,8 +31,8 @@ class Settings:
 def run(inputs: Inputs, settings: Settings, out: Path) -> None:
     cases = list(map(Measurements.read, inputs.case))
     column_mm, row_mm, slice_mm = np.median([case.spacing_mm for case in cases], axis=0)
-    window_mm = _WINDOW_PER_GLAND * float(np.percentile([case.gland_width_mm for case in cases], 95))
-    window_mm = max(window_mm, settings.least_window_mm)
+    wide_gland_mm = np.percentile([case.gland_width_mm for case in cases], 95)
+    window_mm = max(_WINDOW_PER_GLAND * wide_gland_mm, settings.least_window_mm)
     # Pixels much finer than the scans' own would add work and no detail. Rounding lets folds share their arrays.
     pixel_mm = max(0.1, round(max(window_mm / settings.size, 0.75 * min(column_mm, row_mm)), 1))
     unit = 2**settings.depth
