@@ -46,7 +46,7 @@ test-studies: $(INSTALLED)
 
 # It installs nnU-Net in an environment of its own.
 test-methods: $(INSTALLED)
-	$(PYTEST) tests/slow/test_own_methods.py tests/slow/test_nnunet.py
+	$(PYTEST) tests/slow/test_own_methods.py tests/slow/test_nnunet.py tests/slow/test_export_model.py
 
 test-report: $(INSTALLED)
 	$(call need,chromium pdflatex pdftotext /usr/share/texmf/tex/latex/lm,chromium texlive-latex-base lmodern poppler-utils)

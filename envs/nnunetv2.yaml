@@ -10,4 +10,4 @@ dependencies:
       - torch==2.13.0
       - scipy==1.18.1
       - scikit-image==0.26.0
-      - nnunetv2==2.9.2
+      - nnunetv2==2.8.1

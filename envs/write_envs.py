@@ -1,4 +1,4 @@
-"""Write the conda environments from the pins in constraints.txt."""
+"""Write the conda environments, and the requirements for prediction alone, from the pins in constraints.txt."""
 
 from pathlib import Path
 
@@ -31,6 +31,31 @@ PACKAGES = {
     "tensorflow": (*_LEARNING, "tensorflow[and-cuda]"),
     "jax": (*_LEARNING, "jax[cuda12]", "jaxlib"),
 }
+# SimpleITK, which reads MHD and NRRD, would add half as much again.
+PREDICTING = (
+    "highdicom",
+    "imagecodecs",
+    "isal",
+    "nibabel",
+    "numpy",
+    "onnxruntime",
+    "openpyxl",
+    "pillow",
+    "pydicom",
+    "pyjpegls",
+    "pykdtree",
+    "pylibjpeg",
+    "pylibjpeg-openjpeg",
+    "safetensors",
+    "scikit-image",
+    "scipy",
+    "tqdm",
+    "typer",
+)
+
+
+def requirements_for_predicting() -> str:
+    return "".join(f"{line}\n" for line in ("# Written by `make envs`. Add --constraint constraints.txt.", *PREDICTING))
 
 
 def environment(name: str) -> str:
@@ -46,3 +71,4 @@ def environment(name: str) -> str:
 if __name__ == "__main__":
     for each in PACKAGES:
         (FOLDER / f"{each}.yaml").write_text(environment(each))
+    (FOLDER / "predict.txt").write_text(requirements_for_predicting())

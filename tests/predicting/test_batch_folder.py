@@ -71,3 +71,23 @@ def test_a_model_whose_networks_code_has_changed_is_refused(finished, predict, t
     predict({finished / "ours/0.nii.gz": 0}, env=env)
     layers.write_text(layers.read_text().replace("nn.ReLU", "nn.SiLU"))
     assert "has changed since it was trained" in predict({finished / "ours/0.nii.gz": 0}, env=env, fails=True)
+
+
+def test_a_table_is_segmented_once_and_only_what_changed_or_was_cut_off_is_done_again(folder):
+    def predict(model="results/s/runs/m/h"):
+        return command("prostaflow", "predict", model, "ours/cases.csv", "--out", "o", cwd=folder)
+
+    assert "done before" not in predict()
+    first = contents(folder / "o", "*.nii.gz")
+    assert first["a%2Fb.nii.gz"] == (folder / "results/s/runs/m/h/fold0/predictions/ours/a%2Fb.nii.gz").read_bytes()
+    # As if killed after the last scan's files were in place, and before its row was.
+    table = folder / "o/volumes.csv"
+    table.write_text("".join(table.read_text().splitlines(keepends=True)[:-1]))
+    (folder / "o/001.png").unlink()
+    shutil.copy(folder / "ours/0_mask.nii.gz", folder / "ours/1_mask.nii.gz")
+    assert "3 of 6 scans were done before" in predict()
+    assert [name for name, mask in contents(folder / "o", "*.nii.gz").items() if mask != first[name]] == ["NA.nii.gz"]
+    assert len(read_table(table)) == 6
+    other = shutil.copytree(folder / "results/s/runs/m/h/fold0/model", folder / "other") / "model.json"
+    other.write_text(other.read_text().replace('"threshold": 0.5', '"threshold": 0.6'))
+    assert "done before" not in predict("other")

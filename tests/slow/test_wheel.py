@@ -7,7 +7,10 @@ import sys
 import pytest
 import yaml
 
-from support import REPOSITORY, write_phantom_cohort
+from prostaflow.imaging.formats.nifti import read_nifti
+from prostaflow.imaging.formats.phantom_files import write_dicom
+from small_study import TINY
+from support import REPOSITORY, read_table, write_phantom_cohort, write_study
 
 
 def run(*words, cwd):
@@ -70,6 +73,25 @@ def test_a_users_study_goes_from_a_folder_to_a_prediction(programs, source, tmp_
         cwd=tmp_path,
     )
     assert "PZ ratio" in output
+
+
+def test_the_light_install_runs_an_export_with_no_framework(programs, source, tmp_path):
+    write_phantom_cohort(tmp_path / "ours", "ab")
+    write_study(tmp_path, task="gland", setups={"all": {"train": "ours", "split": "none"}}, models={"m": TINY})
+    run(programs / "prostaflow", "run", "study.yaml", cwd=tmp_path)
+    run(programs / "prostaflow", "export-model", "results/s/runs/m/all", "exported", cwd=tmp_path)
+    write_dicom(read_nifti(tmp_path / "ours/0.nii.gz"), tmp_path / "ours/series")
+    light = tmp_path / "light/bin"
+    run(sys.executable, "-m", "venv", light.parent, cwd=source)
+    run(light / "pip", "install", "--no-deps", ".", cwd=source)
+    run(light / "pip", "install", "--constraint", "constraints.txt", "--requirement", "envs/predict.txt", cwd=source)
+    assert sum(path.lstat().st_size for path in light.parent.rglob("*")) < 600e6
+    assert not {"torch", "tensorflow", "snakemake"} & set(run(light / "pip", "list", cwd=source).split())
+    run(light / "prostaflow", "predict", "exported", "ours", "--out", "o", "--seg", cwd=tmp_path)
+    assert sorted(row["name"] for row in read_table(tmp_path / "o/volumes.csv")) == ["0", "1", "series"]
+    with pytest.raises(AssertionError, match=r"needs torch, which is not installed.*`prostaflow export-model`"):
+        run(light / "prostaflow", "predict", "results/s/runs/m/all", "ours/0.nii.gz", "--out", "o", cwd=tmp_path)
+    shutil.rmtree(light.parent)
 
 
 def test_help_loads_no_heavy_library(programs, tmp_path):

@@ -14,6 +14,7 @@ def test_the_conda_environments_have_the_pins_of_constraints_txt():
     writer = runpy.run_path(str(REPOSITORY / "envs/write_envs.py"))
     written = {path.stem: path.read_text() for path in (REPOSITORY / "envs").glob("*.yaml")}
     assert written == {name: writer["environment"](name) for name in writer["PACKAGES"]}, "run `make envs`"
+    assert (REPOSITORY / "envs/predict.txt").read_text() == writer["requirements_for_predicting"](), "run `make envs`"
 
 
 def test_the_settings_page_is_current():

@@ -21,6 +21,10 @@ app = typer.Typer(
 StudyFile = Annotated[Path, typer.Argument(help="The study's YAML file, or `demo`.", parser=find_study)]
 Series = Annotated[str | None, typer.Option(help="A DICOM series' number, description or UID.")]
 Channel = Annotated[int | None, typer.Option(min=0, help="The T2 volume of a 4D file, from 0.")]
+Cores = Annotated[int, typer.Option("--cores", "-c", min=1)]
+TrustCode = Annotated[bool, typer.Option("--trust-code", help="Run the Python files of a model's own.")]
+_ALL_CORES = os.process_cpu_count() or 1
+_SOME_CORES = min(8, _ALL_CORES)  # where each takes much memory
 _SNAKEMAKE_OPTIONS = {"allow_extra_args": True, "ignore_unknown_options": True}
 
 
@@ -49,9 +53,7 @@ def fetch(
 
 
 @app.command()
-def check(
-    study: StudyFile, cores: Annotated[int, typer.Option("--cores", "-c", min=1)] = min(8, os.cpu_count() or 1)
-) -> None:
+def check(study: StudyFile, cores: Cores = _SOME_CORES) -> None:
     """Convert every case, list every problem, and draw contact sheets. Exits with 0 if nothing stops the study."""
     from prostaflow.cli.check import check_study
 
@@ -187,8 +189,8 @@ def reproduce(
 
 @app.command()
 def predict(
-    model: Annotated[Path, typer.Argument(help="A fold's folder, or a setup's to ensemble its folds.")],
-    scans: Annotated[list[Path], typer.Argument(help="DICOM folders, or MHD, MHA, NRRD or NIfTI files.")],
+    model: Annotated[Path, typer.Argument(help="A fold's folder, a setup's to ensemble its folds, or an export.")],
+    scans: Annotated[list[Path], typer.Argument(help="DICOM folders, image files, case tables or folder trees.")],
     out: Annotated[Path, typer.Option(help="The folder for masks, pictures and volumes.csv.")],
     gland: Annotated[
         list[Path] | None, typer.Option(help="A gland mask for a zones model; one for each scan, in order.")
@@ -199,19 +201,35 @@ def predict(
             "--with", metavar="NAME=PATH", help="A further channel, as adc=PATH; one for each scan, in order."
         ),
     ] = None,
-    trust_code: Annotated[bool, typer.Option("--trust-code", help="Run the Python files of a model's own.")] = False,
+    trust_code: TrustCode = False,
     series: Series = None,
     channel: Channel = None,
     seg: Annotated[bool, typer.Option("--seg", help="Also write a DICOM SEG for each DICOM scan.")] = False,
     slicer: Annotated[bool, typer.Option("--slicer", help="Also write a .seg.nrrd for 3D Slicer.")] = False,
     any_contrast: Annotated[bool, typer.Option("--any-contrast", help="Accept a series that is not a T2.")] = False,
+    cores: Cores = _ALL_CORES,
 ) -> None:
-    """Segment new scans. For research, not for diagnosis."""
-    from prostaflow.cli.predict import Options, predict_scans
+    """Segment new scans, but for those that are done. For research, not for diagnosis."""
+    from prostaflow.cli.predict import predict_scans, typed_requests
+    from prostaflow.predicting.batch import Options
 
-    predict_scans(
-        model, scans, out, gland or [], further or [], Options(series, channel, any_contrast, seg, slicer, trust_code)
-    )
+    typed = typed_requests(scans, gland or [], further or [], series, channel)
+    predict_scans(model, typed, out, Options(any_contrast, seg, slicer), trust_code, cores)
+
+
+@app.command()
+def export_model(
+    model: Annotated[Path, typer.Argument(help="A fold's folder, or a setup's for all of its folds.")],
+    out: Annotated[Path, typer.Argument(help="A new folder.")],
+    trust_code: TrustCode = False,
+    cores: Cores = _SOME_CORES,
+) -> None:
+    """Write a model as ONNX files, which `predict` runs with no framework and no user's code."""
+    from prostaflow.predicting.exporting import export_models
+
+    print("Converting each network, and checking it against its framework on two sizes of scan.", flush=True)
+    export_models(model, out, trust_code, cores)
+    print(f"Wrote {out}. Give it to `prostaflow predict` as the model.")
 
 
 @app.command()
@@ -257,3 +275,5 @@ def main() -> None:
         app()
     except (UserError, OSError) as error:
         sys.exit(f"Error: {error}")
+    except ModuleNotFoundError as error:
+        sys.exit(f"Error: this needs {error.name}, which an install for prediction alone lacks. Install it with pip.")

@@ -1,112 +1,85 @@
-"""`predict`: a batch of scans, of which one bad one stops no other."""
+"""`predict`: finding the scans, spreading them over the cores, and saying how each went."""
 
 import os
 import sys
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import zip_longest
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import chain, zip_longest
 from pathlib import Path
-from tempfile import TemporaryDirectory
+
+from tqdm import tqdm
 
 from prostaflow.cli.channel_options import parse_channels
-from prostaflow.engine.files import digest_file
-from prostaflow.engine.sources import digest_parts, joined_digest
+from prostaflow.engine.workers import spread_lazily
 from prostaflow.errors import UserError
-from prostaflow.imaging.formats.names import is_volume_file
-from prostaflow.predicting import Predictor, Segmentation
-from prostaflow.predicting.batch_folder import MASK, PICTURE, SEG, SLICER, BatchFolder, free_names, locked, shown
+from prostaflow.learning.onnx.running import RUNTIME
+from prostaflow.predicting import Predictor
+from prostaflow.predicting.batch import Batch, Options, Outcome
+from prostaflow.predicting.batch_folder import read_folder
+from prostaflow.predicting.requests import Request, is_table, requests_below, requests_in_table
 from prostaflow.predicting.segmentation import RESEARCH_ONLY
-from prostaflow.scoring.columns import Row
+
+# Forked workers find it here, which spares sending them the weights with each scan.
+_batch: Batch
 
 
-@dataclass(frozen=True)
-class Options:
-    series: str | None = None
-    channel: int | None = None
-    any_contrast: bool = False
-    seg: bool = False
-    slicer: bool = False
-    trust_code: bool = False
-
-    def endings(self, scan: Path) -> list[str]:
-        wanted = {MASK: True, PICTURE: True, SEG: self.seg and not is_volume_file(scan), SLICER: self.slicer}
-        return [ending for ending, is_wanted in wanted.items() if is_wanted]
-
-
-def predict_scans(
-    model: Path, scans: list[Path], out: Path, glands: list[Path], further: list[str], options: Options
-) -> None:
-    series, channel = options.series, options.channel
+def typed_requests(
+    scans: Sequence[Path], glands: Sequence[Path], further: Sequence[str], series: str | None, channel: int | None
+) -> list[Request]:
     if glands and len(glands) != len(scans):
         raise UserError(f"give one --gland for each scan, in the same order: found {len(glands)} for {len(scans)}.")
-    channels = parse_channels(further, len(scans))
-    predictor = Predictor(model, options.trust_code)
-    predictor.require_inputs(bool(glands), channels[0])
-    scans = [Path(os.path.abspath(scan)) for scan in scans]
-    gland_of, channels_of = dict(zip_longest(scans, glands)), dict(zip(scans, channels, strict=True))
-    part = series or ("" if channel is None else f"channel {channel}")
-    names = free_names(
-        out, list(gland_of), part, [*scans, *glands, *(path for each in channels for path, _ in each.values())]
-    )
+    if (glands or further) and any(map(is_table, scans)):
+        raise UserError("a case table names its glands and channels in columns. Leave out --gland and --with.")
+    return [
+        Request(Path(os.path.abspath(scan)), series, channel, gland, channels)
+        for scan, gland, channels in zip_longest(scans, glands, parse_channels(further, len(scans)))
+    ]
+
+
+def predict_scans(model: Path, typed: list[Request], out: Path, options: Options, trust_code: bool, cores: int) -> None:
+    global _batch
+    predictor = Predictor(model, trust_code)
+    found = [each for request in typed for each in _expanded(request, predictor)]
+    unreadable = [Outcome("failed", f"FAILED: {each}") for each in found if isinstance(each, str)]
+    if not (requests := list(dict.fromkeys(each for each in found if isinstance(each, Request)))):
+        raise UserError("\n".join(["no scan could be read.", *(each.line for each in unreadable)]))
+    _batch = Batch(predictor, model, read_folder(out), options)
+    names = _batch.folder.names(requests)
+    _batch.folder.refuse_overwriting(names)
     out.mkdir(parents=True, exist_ok=True)
     models = "one model" if predictor.fold_count == 1 else f"the mean of {predictor.fold_count} folds"
     print(f"Segmenting with {models}. {RESEARCH_ONLY}", flush=True)
-    failed = 0
-    for scan, name in names.items():
-        row = {"name": name, "scan": shown(scan), "series": part, "model": shown(model), "use": RESEARCH_ONLY}
-        digest = _digest_if_readable(scan)
-        try:
-            result = predictor.predict(scan, gland_of[scan], series, channel, options.any_contrast, channels_of[scan])
-            endings = options.endings(scan)
-            name = _save(result, endings, out, row, digest or "")
-            remarks = [f"DOUBTFUL: {doubt}" for doubt in result.doubts]
-            if options.seg and SEG not in endings:
-                remarks.append("no SEG, as the scan is not DICOM")
-            print(f"{name}: {'; '.join([result.describe(), *remarks])}", flush=True)
-        except (UserError, OSError) as error:
-            failed += 1
-            with locked(out) as folder:
-                folder.add_failure(_named(row, scan, folder) | {"status": "failed", "remarks": shown(error)}, digest)
-            print(f"{name}: FAILED: {error}", file=sys.stderr, flush=True)
-    print(f"The masks, pictures and volumes.csv are in {out}", flush=True)
-    if failed:
-        raise UserError(f"{failed} of {len(names)} scans failed, for the reasons above.")
-
-
-def _digest_if_readable(scan: Path) -> str | None:
-    try:
-        return joined_digest(digest_parts(str(scan), digest_file))
-    except (UserError, OSError):
-        return None
-
-
-def _save(result: Segmentation, endings: Sequence[str], out: Path, row: Row, scan_digest: str) -> str:
-    """Gives the name that the files got."""
-    with TemporaryDirectory(prefix=".drafts-", dir=out) as scratch:
-        drafts = {ending: Path(scratch, f"draft{ending}") for ending in endings}
-        for draft in drafts.values():
-            result.save(draft)
-        with locked(out) as folder:
-            row = _named(row, result.sources[0], folder)
-            folder.add(row | _measurements(result), scan_digest, drafts)
-    return str(row["name"])
-
-
-def _named(row: Row, scan: Path, folder: BatchFolder) -> Row:
-    """Another call may have given the row's name to another scan in the meantime."""
-    holder = folder.rows.get(row["name"], row)
-    if (holder["scan"], holder["series"]) == (row["scan"], row["series"]):
-        return row
-    return row | {"name": folder.names([scan], row["series"])[scan]}
-
-
-def _measurements(result: Segmentation) -> Row:
-    return (
-        {
-            "status": "doubtful" if result.doubts else "ok",
-            "remarks": "; ".join(result.doubts),
-            "pz_ratio": result.pz_ratio,
-        }
-        | {f"{region}_ml": ml for region, ml in result.volumes_ml.items()}
-        | {f"{region}_disagreement_pct": float(pct) for region, pct in result.disagreement_pct.items()}
+    # A framework spreads each scan over the cores by itself, and several would each want the GPU.
+    processes = min(cores, len(names)) if predictor.backend == RUNTIME else 1
+    if processes > 1:
+        os.environ["OMP_NUM_THREADS"] = str(cores // processes)
+    counts = _shown(
+        chain(unreadable, spread_lazily(_segment, list(names.items()), processes)), len(unreadable) + len(names)
     )
+    if counts["done before"]:
+        print(f"{counts['done before']} of {counts.total()} scans were done before.")
+    print(f"The masks, pictures and volumes.csv are in {out}", flush=True)
+    if counts["failed"]:
+        raise UserError(f"{counts['failed']} of {counts.total()} scans failed, for the reasons above.")
+
+
+def _expanded(typed: Request, predictor: Predictor) -> Iterable[Request | str]:
+    if is_table(typed.scan):
+        return requests_in_table(typed, predictor.needs_gland, predictor.further_channels(predictor.needs_gland))
+    predictor.require_inputs(typed.gland is not None, typed.channels)
+    return [typed] if typed.other_inputs else requests_below(typed)
+
+
+def _segment(named: tuple[Request, str]) -> Outcome:
+    return _batch.segment(*named)
+
+
+def _shown(outcomes: Iterable[Outcome], total: int) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    tqdm.monitor_interval = 0  # its thread would not survive the fork
+    for outcome in tqdm(outcomes, total=total, unit="scan", leave=False, disable=None):  # on a terminal only
+        counts[outcome.kind] += 1
+        if outcome.line:
+            tqdm.write(outcome.line, sys.stderr if outcome.kind == "failed" else sys.stdout)
+            sys.stdout.flush()
+    return counts

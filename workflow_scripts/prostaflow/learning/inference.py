@@ -1,21 +1,25 @@
 """Running a trained network over one scan's slices."""
 
 from collections.abc import Mapping
+from typing import Protocol
 
 import numpy as np
 
 from prostaflow.errors import UserError
-from prostaflow.learning.engine import Engine
 from prostaflow.learning.models import InferenceSettings
 
-_BATCH_SIZE = 8
+BATCH_SIZE = 8
+
+
+class Predicts(Protocol):
+    def predict(self, inputs: np.ndarray) -> np.ndarray: ...
 
 
 def channel_count(arrays: Mapping[str, np.ndarray]) -> int:
     return int(arrays["image"].shape[-1] + arrays["hints"].shape[-1])
 
 
-def predict_arrays(engine: Engine, arrays: Mapping[str, np.ndarray], settings: InferenceSettings) -> np.ndarray:
+def predict_arrays(engine: Predicts, arrays: Mapping[str, np.ndarray], settings: InferenceSettings) -> np.ndarray:
     """A prepared scan's probabilities, in the precision that a study stores."""
     inputs, network = np.concatenate([arrays["image"], arrays["hints"]], axis=-1), settings.network
     views = [np.s_[:, :, ::step] for step in ((1, -1) if settings.mirror else (1,))]
@@ -29,7 +33,7 @@ def predict_arrays(engine: Engine, arrays: Mapping[str, np.ndarray], settings: I
 
 
 def predict_slices(
-    engine: Engine, inputs: np.ndarray, side: int | None, unit: int = 1, together: bool = False
+    engine: Predicts, inputs: np.ndarray, side: int | None, unit: int = 1, together: bool = False
 ) -> np.ndarray:
     """Probabilities within the central `side` pixels of the frame, or all of it, and zero around them.
 
@@ -40,7 +44,7 @@ def predict_slices(
     window = np.s_[:, start : start + side, start : start + side] if side else np.s_[:]
     shape = inputs[window].shape[:3]
     # Every batch has one shape, so a framework traces the network once.
-    batch_size = len(inputs) if together else _BATCH_SIZE
+    batch_size = len(inputs) if together else BATCH_SIZE
     margins = [(0, -length % multiple) for length, multiple in zip(shape, (batch_size, unit, unit), strict=True)]
     padded = np.pad(inputs[window].astype(np.float32), [*margins, (0, 0)])
     predicted = np.concatenate([engine.predict(batch) for batch in np.split(padded, len(padded) // batch_size)])

@@ -9,7 +9,8 @@ from prostaflow.errors import UserError
 from prostaflow.imaging.tasks import Task, task_named
 from prostaflow.learning.models import CODE, DESCRIPTION, FORMAT, GLAND_CODE, GLAND_WEIGHTS, WEIGHTS, Description
 from prostaflow.learning.network_code import is_todays_network, network_code
-from prostaflow.learning.nnunet.settings import NNUNET, NnUnetDescription
+from prostaflow.learning.nnunet.settings import LIBRARY, NNUNET, NnUnetDescription
+from prostaflow.learning.onnx.running import RUNTIME
 from prostaflow.learning.recipes import RECIPES
 
 
@@ -19,6 +20,12 @@ class SavedNetwork:
     weights: Path
     code: Path | None = None
     """The folder of a user's own architecture."""
+
+    @property
+    def backend(self) -> str:
+        if self.weights.suffix == ".onnx":
+            return RUNTIME
+        return self.description.network.backend if isinstance(self.description, Description) else LIBRARY
 
     @property
     def task(self) -> Task:

@@ -23,6 +23,7 @@ from prostaflow.learning.engine import import_framework, open_engine
 from prostaflow.learning.inference import channel_count, predict_arrays
 from prostaflow.learning.models import InferenceSettings
 from prostaflow.learning.nnunet.settings import LIBRARY, NNUNET, NnUnetDescription
+from prostaflow.learning.onnx.running import GRAPH, RUNTIME, Session, import_runtime
 
 Arrays = Mapping[str, np.ndarray]
 Described = InferenceSettings | NnUnetDescription
@@ -81,7 +82,10 @@ def _end(process: subprocess.Popen[bytes], owner: int) -> None:
 
 def _serve(backend: str, connection: Connection) -> None:
     with suppress(ImportError):  # the first request reports it
-        import_framework("torch" if backend == LIBRARY else backend)
+        if backend == RUNTIME:
+            import_runtime()
+        else:
+            import_framework("torch" if backend == LIBRARY else backend)
     gc.freeze()
     loaded: dict[str, Predict] = {}
     with suppress(EOFError, ConnectionError):
@@ -106,6 +110,13 @@ def _loaded(name: str, settings: Described, weights: Arrays, arrays: Arrays) -> 
         from prostaflow.learning.nnunet.inference import Loaded
 
         return Loaded(weights, settings.nnunet.configuration).predict
+    if GRAPH in weights:
+        return partial(predict_arrays, Session(weights[GRAPH].tobytes()), settings=settings)
+    if not find_spec(settings.network.backend):
+        raise UserError(
+            f"{name} needs {settings.network.backend}, which is not installed. Run `prostaflow export-model` where it "
+            "is, and give the folder that it writes."
+        )
     engine = open_engine(settings, channel_count(arrays))
     try:
         engine.load(weights)

@@ -14,6 +14,7 @@ from prostaflow.engine.set_aside import SET_ASIDE, set_aside
 from prostaflow.errors import UserError
 from prostaflow.imaging.formats.names import stem
 from prostaflow.imaging.tasks import REGIONS
+from prostaflow.predicting.requests import Request
 from prostaflow.report.csv_files import read_csv, write_csv
 from prostaflow.scoring.columns import Row
 
@@ -24,7 +25,7 @@ _TABLE, _LEDGER, _LOCK = "volumes.csv", ".written.json", ".lock"
 
 
 class BatchFolder:
-    """As it was when read. Its ledger has the digest of each file that `predict` wrote, and of each row's scan."""
+    """As it was when read. Its ledger has the digest of each file written, and of each row's scan and request."""
 
     def __init__(self, path: Path) -> None:
         self.path, table = path, path / _TABLE
@@ -36,36 +37,47 @@ class BatchFolder:
         ledger = read_json(path / _LEDGER) or {}
         self._files: dict[str, str] = ledger.get("files", {})
         self._scans: dict[str, str] = ledger.get("scans", {})
+        self._requests: dict[str, str] = ledger.get("requests", {})
 
-    def names(self, scans: Sequence[Path], series: str) -> dict[Path, str]:
+    def names(self, requests: Sequence[Request]) -> dict[Request, str]:
         """After the file or folder, with as many parents' names as tell it from the others, an earlier call's too."""
         known = {(row["scan"], row["series"]): name for name, row in self.rows.items()}
-        names = {scan: known[shown(scan), series] for scan in scans if (shown(scan), series) in known}
+        names = {each: known[place] for each in requests if (place := (shown(each.scan), each.part)) in known}
         taken = set(map(str.casefold, self.rows))
-        for parents in range(max(len(scan.parts) for scan in scans)):
-            wishes = {scan: _name_with_parents(scan, parents) for scan in scans if scan not in names}
+        for parents in range(max(len(each.scan.parts) for each in requests)):
+            wishes = {each: _name_with_parents(each, parents) for each in requests if each not in names}
             wanted = Counter(map(str.casefold, wishes.values()))
-            for scan, name in wishes.items():
+            for each, name in wishes.items():
                 if wanted[name.casefold()] == 1 and name.casefold() not in taken:
-                    names[scan] = name
+                    names[each] = name
             taken.update(map(str.casefold, names.values()))
-        for scan in (scan for scan in scans if scan not in names):  # such as t2.mhd and t2.nii in one folder
-            numbered = (f"{_name_with_parents(scan, 0)}_{number}" for number in count(1))
-            names[scan] = next(name for name in numbered if name.casefold() not in taken)
-            taken.add(names[scan].casefold())
-        return {scan: names[scan] for scan in scans}
+        for each in (each for each in requests if each not in names):  # such as t2.mhd and t2.nii in one folder
+            numbered = (f"{_name_with_parents(each, 0)}_{number}" for number in count(1))
+            names[each] = next(name for name in numbered if name.casefold() not in taken)
+            taken.add(names[each].casefold())
+        return {each: names[each] for each in requests}
 
-    def refuse_overwriting(self, names: Sequence[str], inputs: Sequence[Path]) -> None:
-        """An input, or a file that no earlier call has a row for."""
-        read = {os.path.realpath(path) for path in inputs}
-        for name in names:
+    def refuse_overwriting(self, names: Mapping[Request, str]) -> None:
+        """An input, or a file that no earlier call wrote."""
+        read = {os.path.realpath(path) for each in names for path in (each.scan, *each.other_inputs)}
+        for name in names.values():
             for path in self._files_of(name):
                 if os.path.realpath(path) in read:
                     raise UserError(f"{path} is an input, and would be overwritten. Choose another --out.")
-                if name not in self.rows:
+                if name not in self.rows and path.name not in self._files:
                     raise UserError(f"{path} exists, and would be overwritten. Choose another --out.")
 
-    def add(self, row: Row, scan_digest: str, drafts: Mapping[str, Path]) -> None:
+    def has_result(self, name: str, request_digest: str, endings: Sequence[str]) -> bool:
+        """Of this very request, in files that are still as `predict` wrote them."""
+        if self._requests.get(name) != request_digest or self.rows.get(name, {}).get("status") not in (
+            "ok",
+            "doubtful",
+        ):
+            return False
+        files = [self.path / f"{name}{ending}" for ending in endings]
+        return all(file.is_file() and digest_file(file) == self._files.get(file.name) for file in files)
+
+    def add(self, row: Row, scan_digest: str, request_digest: str, drafts: Mapping[str, Path]) -> None:
         """`drafts` has the new files by their endings."""
         name, digests = row["name"], {ending: digest_file(draft) for ending, draft in drafts.items()}
         if self._scans.get(name, scan_digest) != scan_digest:
@@ -77,10 +89,13 @@ class BatchFolder:
         self._set_aside(edited, "they are not as `predict` wrote them")
         if self._files.get(f"{name}{MASK}") != digests[MASK]:
             self._set_aside([earlier[each] for each in earlier if each not in drafts], "they are of an earlier mask")
+        # In this order, the next call can go on wherever this one is killed.
+        self._files |= {f"{name}{ending}": digest for ending, digest in digests.items()}
+        self._requests.pop(name, None)
+        self._write_ledger()
         for ending, draft in drafts.items():
             rename(draft, self.path / f"{name}{ending}")
-            self._files[f"{name}{ending}"] = digests[ending]
-        self._scans[name] = scan_digest
+        self._scans[name], self._requests[name] = scan_digest, request_digest
         self._write(row)
 
     def add_failure(self, row: Row, scan_digest: str | None) -> None:
@@ -107,7 +122,10 @@ class BatchFolder:
             if table.exists() and digest_file(table) != self._files.get(_TABLE):
                 self._set_aside([table], "it is not as `predict` wrote it")
             self._files[_TABLE] = digest_file(draft)
-        write_json(self.path / _LEDGER, {"files": self._files, "scans": self._scans})
+        self._write_ledger()
+
+    def _write_ledger(self) -> None:
+        write_json(self.path / _LEDGER, {"files": self._files, "scans": self._scans, "requests": self._requests})
 
 
 @contextmanager
@@ -118,12 +136,10 @@ def locked(path: Path) -> Iterator[BatchFolder]:
         yield BatchFolder(path)
 
 
-def free_names(path: Path, scans: Sequence[Path], series: str, inputs: Sequence[Path]) -> dict[Path, str]:
+def read_folder(path: Path) -> BatchFolder:
     """Creates nothing, not even the lock, as the folder may yet be refused."""
     with locked(path) if (path / _LOCK).exists() else nullcontext(BatchFolder(path)) as folder:
-        names = folder.names(scans, series)
-        folder.refuse_overwriting(list(names.values()), inputs)
-    return names
+        return folder
 
 
 def shown(text: object) -> str:
@@ -131,6 +147,8 @@ def shown(text: object) -> str:
     return os.fsencode(str(text)).decode(errors="backslashreplace")
 
 
-def _name_with_parents(scan: Path, count: int) -> str:
-    parents = scan.parts[1:-1]
-    return shown("_".join([*parents[max(0, len(parents) - count) :], stem(scan)])).replace("\\", "%")
+def _name_with_parents(request: Request, count: int) -> str:
+    if request.name:
+        return request.name
+    parents = request.scan.parts[1:-1]
+    return shown("_".join([*parents[max(0, len(parents) - count) :], stem(request.scan)])).replace("\\", "%")

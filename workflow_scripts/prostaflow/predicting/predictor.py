@@ -1,12 +1,14 @@
 """One model, or the mean of a setup's folds, on one scan at a time."""
 
 from collections.abc import Collection, Mapping
-from functools import cache
+from functools import cache, cached_property
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
 
+from prostaflow.engine.files import digest_file, digest_json
+from prostaflow.engine.typed import to_json
 from prostaflow.errors import UserError
 from prostaflow.imaging.channels import WHOLE, Part, read_channel, require_covered
 from prostaflow.imaging.formats.nifti import as_stored
@@ -17,8 +19,6 @@ from prostaflow.imaging.settings import Preparation
 from prostaflow.imaging.tasks import CASCADE, GLAND, T2, ZONES, Task
 from prostaflow.imaging.views import View, view_of
 from prostaflow.imaging.volume import Volume
-from prostaflow.learning.models import Description
-from prostaflow.learning.nnunet.settings import LIBRARY
 from prostaflow.learning.worker import Worker
 from prostaflow.predicting.segmentation import Segmentation
 from prostaflow.predicting.trained import load_models, load_weights
@@ -27,37 +27,41 @@ AnyPath = str | PathLike[str]
 
 
 class Predictor:
-    """Segments scans with the model, run or setup in `folder`. For research, not for diagnosis.
+    """Segments scans with the model, run, setup or export in `folder`. For research, not for diagnosis.
 
     A model with a user's own architecture runs the Python files in its folder, and so needs `trust_code`.
     """
 
     def __init__(self, folder: AnyPath, trust_code: bool = False) -> None:
-        self._models = load_models(Path(folder))
+        self._models = load_models(Path(folder), trust_code)
         networks = [network for model in self._models for network in model.values()]
-        if (code := next((network.code for network in networks if network.code), None)) and not trust_code:
-            raise UserError(
-                f"this model's network is the Python code in {code}, which can do anything that you can. Read it, or "
-                "trust who sent it, and then give --trust-code, or in Python `trust_code=True`."
-            )
         self._weights = {network.weights: load_weights(network) for network in networks}
         self.fold_count, tasks = len(self._models), list(self._models[0])
-        self._needs_gland, self._takes_gland = tasks[0].is_given_gland, tasks[-1].is_given_gland
+        self.needs_gland, self._takes_gland = tasks[0].is_given_gland, tasks[-1].is_given_gland
         is_zonal = tasks[-1] == ZONES or tasks[-1].own_regions == tuple(zone.name for zone in ZONES.segments)
         self.task = CASCADE if is_zonal else tasks[-1]
         """What its masks hold."""
-        first = networks[0].description
-        self._worker = Worker(first.network.backend if isinstance(first, Description) else LIBRARY)
+        self.backend = networks[0].backend
+        self._worker = Worker(self.backend)
+
+    @cached_property
+    def digest(self) -> str:
+        """Of all that it knows of its networks."""
+        networks = (network for model in self._models for network in model.values())
+        return digest_json([[to_json(each.description), digest_file(each.weights)] for each in networks])
+
+    def further_channels(self, has_gland: bool) -> set[str]:
+        return {name for task in self._tasks(has_gland) for name in self._models[0][task].description.channels} - {T2}
 
     def require_inputs(self, has_gland: bool, channels: Collection[str]) -> None:
-        if not has_gland and self._needs_gland:
+        if not has_gland and self.needs_gland:
             raise UserError(
                 "this model splits a given gland. Give its mask with --gland, or train with `task: cascade`."
             )
         if has_gland and not self._takes_gland:
             finds = "the gland and no zones" if self.task == GLAND else "its regions unaided"
             raise UserError(f"this model finds {finds}, so it has no use for --gland.")
-        seen = {name for task in self._tasks(has_gland) for name in self._models[0][task].description.channels} - {T2}
+        seen = self.further_channels(has_gland)
         if missing := sorted(seen.difference(channels)):
             raise UserError(f"this model also sees `{missing[0]}`. Give it with --with {missing[0]}=PATH.")
         if unknown := sorted(set(channels) - seen):

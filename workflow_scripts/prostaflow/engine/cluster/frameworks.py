@@ -18,7 +18,7 @@ _SHARED = ("numpy", "safetensors", "keras")
 # Its trainer is driven from within, so it is held to the release that the tests ran on.
 _NNUNET, _NNUNET_RELEASE, _SHARED_WITH_NNUNET = (
     "nnunetv2",
-    "2.9.2",
+    "2.8.1",
     ("numpy", "safetensors", "torch", "scipy", "scikit-image"),
 )
 _HOME = Path(sys.prefix, "prostaflow-frameworks")

@@ -45,24 +45,24 @@ class KerasEngine:
         keras.config.set_floatx("float32")
         keras.config.set_dtype_policy("mixed_bfloat16" if self.device.precision == "bfloat16" else "float32")
         keras.utils.set_random_seed(seed)
-        self._model = blueprint.load_architecture().build(network, channels)
-        if not self._model.built:  # a subclass or a Sequential makes its weights at its first call
-            self._model(ops.zeros((1, 2**network.depth, 2**network.depth, channels)))
+        self.model = blueprint.load_architecture().build(network, channels)
+        if not self.model.built:  # a subclass or a Sequential makes its weights at its first call
+            self.model(ops.zeros((1, 2**network.depth, 2**network.depth, channels)))
         # JAX always compiles. On TensorFlow, XLA halves the speed of a CPU.
-        self._model.jit_compile = _IS_JAX
+        self.model.jit_compile = _IS_JAX
         self._jax_steps: JaxSteps | None = None
 
     def start_training(self, training: Training) -> None:
         loss = loss_function(_OPS, self._blueprint, training, axes=(0, 1, 2, 3))
-        self._model.compile(
+        self.model.compile(
             optimizer=TorchLikeOptimiser(training),
             loss=lambda target, logits: loss(logits, target),
             jit_compile=_IS_JAX,
         )
-        self._model.optimizer.build(self._model.trainable_variables)
+        self.model.optimizer.build(self.model.trainable_variables)
         self._update: Callable[[Tensor, Tensor, Tensor], SupportsFloat] = self._update_through_keras
         if _IS_JAX:
-            self._update = self._jax_steps = JaxSteps(self._model)
+            self._update = self._jax_steps = JaxSteps(self.model)
         if _IS_TENSORFLOW:  # imported by name, to stay out of the other backends' keys
             self._update = import_module("tensorflow").function(self._update_on_tensorflow, autograph=False)
 
@@ -70,19 +70,22 @@ class KerasEngine:
         return self._update(inputs, target, np.array(learning_rate, np.float32))
 
     def _update_through_keras(self, inputs: Tensor, target: Tensor, learning_rate: Tensor) -> SupportsFloat:
-        self._model.optimizer.learning_rate = learning_rate
-        self._model.reset_metrics()  # else Keras gives a running mean
-        return float(self._model.train_on_batch(inputs, target))
+        self.model.optimizer.learning_rate = learning_rate
+        self.model.reset_metrics()  # else Keras gives a running mean
+        return float(self.model.train_on_batch(inputs, target))
 
     def _update_on_tensorflow(self, inputs: Tensor, target: Tensor, learning_rate: Tensor) -> Tensor:
         """One graph whose loss stays on the device. Keras's own step would wait to read it."""
-        model = self._model
+        model = self.model
         model.optimizer.learning_rate = learning_rate
         with import_module("tensorflow").GradientTape() as tape:
             loss = model.loss(target, ops.cast(model(inputs, training=True), "float32"))
             loss = sum(model.losses, loss)  # those of a network's own regularisers
         model.optimizer.apply(tape.gradient(loss, model.trainable_variables), model.trainable_variables)
         return loss
+
+    def logits(self, inputs: Tensor) -> Tensor:
+        return self._current_model()(inputs, training=False)
 
     def predict(self, inputs: np.ndarray) -> np.ndarray:
         logits = self._current_model().predict_on_batch(inputs).astype(np.float32)
@@ -107,15 +110,15 @@ class KerasEngine:
     def _current_model(self) -> keras.Model:
         if self._jax_steps:
             self._jax_steps.hand_back()
-        return self._model
+        return self.model
 
     def _variables(self) -> list[keras.Variable]:
         """A model's variables include its layers' random state."""
-        return [*self._current_model().variables, *self._model.optimizer.variables]
+        return [*self._current_model().variables, *self.model.optimizer.variables]
 
     def _weight_names(self) -> list[str]:
         # Keras numbers layers by what else the process has built, so their names are not reproducible.
-        return [f"{index:03}.{variable.name}" for index, variable in enumerate(self._model.weights)]
+        return [f"{index:03}.{variable.name}" for index, variable in enumerate(self.model.weights)]
 
 
 create = KerasEngine

@@ -45,13 +45,13 @@ class TorchEngine:
             sum=torch.sum,
         )
         torch.manual_seed(seed)
-        self._model = self._build("build")
+        self.model = self._build("build")
 
     def start_training(self, training: Training) -> None:
         self._training, self._loss = training, loss_function(self.ops, self._blueprint, training, _CHANNELS_FIRST)
-        trainable = (parameter for parameter in self._model.parameters() if parameter.requires_grad)
+        trainable = (parameter for parameter in self.model.parameters() if parameter.requires_grad)
         self._optimiser = make_optimiser(trainable, training, self.device.precision)
-        self._learners, self._adversary = [(self._model, self._optimiser)], None
+        self._learners, self._adversary = [(self.model, self._optimiser)], None
         if hasattr(self._architecture, "build_discriminator"):
             discriminator = self._build("build_discriminator")
             its_training = replace(training, learning_rate=training.discriminator_learning_rate)
@@ -62,8 +62,8 @@ class TorchEngine:
         self._step = self._update if self._blueprint.own_code else self.ops.compiled(self._update)
 
     def step(self, inputs: torch.Tensor, target: torch.Tensor, learning_rate: float) -> torch.Tensor:
-        if not self._model.training:
-            self._model.train()
+        if not self.model.training:
+            self.model.train()
         # A graph would keep a plain number for ever.
         rate = self.ops.send(np.array(learning_rate)) if self.device.is_gpu else learning_rate
         loss: torch.Tensor = self._step({"inputs": inputs, "target": target, "rate": rate})
@@ -73,7 +73,7 @@ class TorchEngine:
         inputs, target = given["inputs"], given["target"]
         self._optimiser.param_groups[0]["lr"] = given["rate"]
         self._optimiser.zero_grad()
-        logits = self._run(self._model, inputs)
+        logits = self._run(self.model, inputs)
         loss: torch.Tensor = self._loss(logits, target)
         total = loss
         if self._adversary:
@@ -83,16 +83,19 @@ class TorchEngine:
         self._optimiser.step()
         return loss.detach()
 
+    def logits(self, inputs: torch.Tensor) -> torch.Tensor:
+        return self._run(self.model.eval(), inputs)
+
     def predict(self, inputs: np.ndarray) -> np.ndarray:
         with torch.no_grad():
-            logits = self._run(self._model.eval(), self.ops.from_numpy(inputs))
+            logits = self.logits(self.ops.from_numpy(inputs))
         return np.asarray(activated(self.ops, logits, self._network).cpu().numpy())
 
     def weights(self) -> dict[str, np.ndarray]:
-        return to_arrays(self._model.state_dict())
+        return to_arrays(self.model.state_dict())
 
     def load(self, weights: Mapping[str, np.ndarray]) -> None:
-        self._model.load_state_dict({name: torch.from_numpy(array) for name, array in weights.items()})
+        self.model.load_state_dict({name: torch.from_numpy(array) for name, array in weights.items()})
 
     def state(self) -> dict[str, np.ndarray]:
         return training_state(self._learners)

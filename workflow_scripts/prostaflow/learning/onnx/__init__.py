@@ -1,0 +1,1 @@
+"""Trained networks as ONNX graphs, which run with no framework."""
