@@ -13,5 +13,5 @@ cohorts:
 setups:
   cv: {train: [radboud], test: [radboud]}
 models:
-  compact: {recipe: compact, budget: 0.2}
-  mask_only: {recipe: mask-only, epochs: 3}
+  compact: {recipe: compact, budget: 0.1}
+  mask_only: {recipe: mask-only, epochs: 2}

@@ -7,4 +7,4 @@ cohorts:
 setups:
   final: {train: [others], test: [haukeland], split: none}
 models:
-  compact: {recipe: compact}
+  compact: {recipe: compact, budget: 0.25}

@@ -9,5 +9,5 @@ setups:
   three: {train: [first], test: [last], split: none}
   six: {train: [first, next], test: [last], split: none}
 models:
-  from_nothing: {recipe: compact}
-  tuned: {recipe: compact, start_from: ../results/fine-tuning-source/runs/compact/final/fold0/model}
+  from_nothing: {recipe: compact, budget: 0.25}
+  tuned: {recipe: compact, budget: 0.25, start_from: ../results/fine-tuning-source/runs/compact/final/fold0/model}

@@ -11,4 +11,4 @@ cohorts:
 setups:
   cv: {train: [radboud], test: [radboud]}
 models:
-  compact: {recipe: compact}
+  compact: {recipe: compact, budget: 0.2}
