@@ -29,7 +29,7 @@ JobAcctGatherType=jobacct_gather/linux
 JobAcctGatherParams=OverMemoryKill
 SchedulerParameters=batch_sched_delay=0,sched_interval=1
 GresTypes=gpu
-NodeName={host} NodeAddr=127.0.0.1 CPUs=4 RealMemory=32000 Gres=gpu:fake-80gb:2
+NodeName={host} NodeAddr=127.0.0.1 CPUs=8 RealMemory=32000 Gres=gpu:fake-80gb:2
 PreemptType=preempt/partition_prio
 PreemptMode=CANCEL
 PartitionName=small Nodes=ALL Default=YES PriorityTier=1

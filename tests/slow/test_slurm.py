@@ -76,8 +76,7 @@ def test_a_training_outlives_each_ending_and_the_results_are_those_of_a_local_ru
     def training():
         listed = ask(environment, "squeue", "--states=RUNNING", "--format=%i %k")
         job = re.search(r"(\d+) rule_train_wildcards_long", listed)
-        has_started = log.exists() and log.read_text().count("Training on") > len(ended)  # attempts share the log
-        return job and job[1] not in ended and has_started and job[1]
+        return job and job[1] not in ended and log.exists() and "Training on" in log.read_text() and job[1]
 
     with ThreadPoolExecutor(1) as pool:
         arguments = ("--profile", "slurm", "--configfile", "study.yaml")
@@ -86,6 +85,7 @@ def test_a_training_outlives_each_ending_and_the_results_are_those_of_a_local_ru
             ended.append(wait_for(lambda: running.done() or training(), 600))
             assert not running.done(), running.result()
             time.sleep(4)
+            log.unlink()  # else the next attempt would seem to train before it has started
             for words in endings(ended[-1])[number]:
                 ask(environment, *words)
         output = running.result()

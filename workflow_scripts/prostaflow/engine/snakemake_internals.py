@@ -126,4 +126,6 @@ def _report(executor: Any, submitted: Any, ending: Ending, verdict: Verdict) -> 
     elif following == "continue":
         job._attempt -= 1
         message += " Its training goes on from its checkpoint."
+    if job.is_group():  # Snakemake drops a group's message
+        print(message, file=sys.stderr, flush=True)
     executor.report_job_error(submitted, msg=message, aux_logs=[str(log)])
