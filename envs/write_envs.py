@@ -31,7 +31,7 @@ PACKAGES = {
     "tensorflow": (*_LEARNING, "tensorflow[and-cuda]"),
     "jax": (*_LEARNING, "jax[cuda12]", "jaxlib"),
 }
-# SimpleITK, which reads MHD and NRRD, would add half as much again.
+# Without SimpleITK and scikit-image, which few models and scans need, and which would add half as much again.
 PREDICTING = (
     "highdicom",
     "imagecodecs",
@@ -47,7 +47,6 @@ PREDICTING = (
     "pylibjpeg",
     "pylibjpeg-openjpeg",
     "safetensors",
-    "scikit-image",
     "scipy",
     "tqdm",
     "typer",

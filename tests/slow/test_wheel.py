@@ -51,18 +51,16 @@ def test_the_wheel_runs_the_demo(programs, tmp_path):
     run(programs / "prostaflow", "audit", "demo", cwd=tmp_path)
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_a_users_study_goes_from_a_folder_to_a_prediction(programs, source, tmp_path, origin):
-    if origin == "git":
-        run(programs / "pip", "install", "--force-reinstall", "--no-deps", f"git+{source.as_uri()}", cwd=tmp_path)
-        assert "scanner_a" in run(programs / "prostaflow", "run", "demo", "-n", cwd=tmp_path)
+def test_a_users_study_goes_from_a_folder_to_a_prediction_after_an_install_from_git(programs, source, tmp_path):
+    run(programs / "pip", "install", "--force-reinstall", "--no-deps", f"git+{source.as_uri()}", cwd=tmp_path)
+    assert "scanner_a" in run(programs / "prostaflow", "run", "demo", "-n", cwd=tmp_path)
     write_phantom_cohort(tmp_path / "scans", "ab")
     run(programs / "prostaflow", "init", "scans", cwd=tmp_path)
     study = yaml.safe_load((tmp_path / "study.yaml").read_text())
     study["models"]["compact"] |= {"budget": 0.01, "width": 8, "size": 32}
     (tmp_path / "study.yaml").write_text(yaml.safe_dump(study))
-    for verb in ("check", "run"):
-        run(programs / "prostaflow", verb, "study.yaml", cwd=tmp_path)
+    run(programs / "prostaflow", "check", "study.yaml", cwd=tmp_path)
+    run(programs / "prostaflow", "run", "study.yaml", "--max-threads=1", cwd=tmp_path)
     output = run(
         programs / "prostaflow",
         "predict",
@@ -83,8 +81,8 @@ def test_the_light_install_runs_an_export_with_no_framework(programs, source, tm
     write_dicom(read_nifti(tmp_path / "ours/0.nii.gz"), tmp_path / "ours/series")
     light = tmp_path / "light/bin"
     run(sys.executable, "-m", "venv", light.parent, cwd=source)
-    run(light / "pip", "install", "--no-deps", ".", cwd=source)
     run(light / "pip", "install", "--constraint", "constraints.txt", "--requirement", "envs/predict.txt", cwd=source)
+    run(light / "pip", "install", "--no-deps", ".", "matplotlib", cwd=source)
     assert sum(path.lstat().st_size for path in light.parent.rglob("*")) < 600e6
     assert not {"torch", "tensorflow", "snakemake"} & set(run(light / "pip", "list", cwd=source).split())
     run(light / "prostaflow", "predict", "exported", "ours", "--out", "o", "--seg", cwd=tmp_path)

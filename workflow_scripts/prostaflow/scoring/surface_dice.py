@@ -5,7 +5,6 @@ from itertools import product
 
 import numpy as np
 from pykdtree.kdtree import KDTree
-from skimage.measure import marching_cubes
 
 _CORNERS = list(product(range(2), repeat=3))
 # A header's rounding must not decide whether four pixels of 0.5 mm are within 2 mm.
@@ -44,6 +43,8 @@ def _patterns(mask: np.ndarray) -> np.ndarray:
 @cache
 def _normals() -> np.ndarray:
     """For each pattern, its triangles' normals, each as long as its triangle is large."""
+    from skimage.measure import marching_cubes  # slow to import
+
     normals = np.zeros((256, 5, 3))
     for pattern in range(1, 255):
         if pattern.bit_count() <= 4:  # with more, the surface is that of the other voxels
