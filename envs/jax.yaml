@@ -10,3 +10,4 @@ dependencies:
       - keras==3.16.0
       - jax[cuda12]==0.12.2
       - jaxlib==0.12.2
+      - scipy==1.18.1

@@ -29,7 +29,7 @@ PACKAGES = {
     "torch": (*_LEARNING, "torch"),
     "nnunetv2": ("numpy", "safetensors", "torch", "scipy", "scikit-image", "nnunetv2"),
     "tensorflow": (*_LEARNING, "tensorflow[and-cuda]"),
-    "jax": (*_LEARNING, "jax[cuda12]", "jaxlib"),
+    "jax": (*_LEARNING, "jax[cuda12]", "jaxlib", "scipy"),  # Keras imports a part of JAX that needs SciPy
 }
 # Without SimpleITK and scikit-image, which few models and scans need, and which would add half as much again.
 PREDICTING = (

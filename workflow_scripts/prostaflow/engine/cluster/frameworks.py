@@ -69,7 +69,8 @@ def _folder(backend: str) -> Path:
 def _requirements(backend: str) -> list[str]:
     if backend == _NNUNET:
         return [f"{_NNUNET}=={_NNUNET_RELEASE}", *(name + _pin(name) for name in _SHARED_WITH_NNUNET)]
-    return [f"{backend}[{_WITH_CUDA[backend]}]{_pin(backend)}", *(name + _pin(name) for name in _SHARED)]
+    shared = (*_SHARED, "scipy") if backend == "jax" else _SHARED  # Keras imports a part of JAX that needs it
+    return [f"{backend}[{_WITH_CUDA[backend]}]{_pin(backend)}", *(name + _pin(name) for name in shared)]
 
 
 def _pin(name: str) -> str:
