@@ -19,9 +19,7 @@ from prostaflow.learning.models import Description
 from prostaflow.steps import train
 
 _SLICES = 16
-_MOST_STEPS, _ENOUGH_S = 256, 3
-# A GPU first records its graph.
-_WARM_UP_STEPS, _GPU_WARM_UP_STEPS = 2, 5
+_WARM_UP_STEPS, _MOST_STEPS, _ENOUGH_S = 2, 256, 3
 
 
 @dataclass
@@ -72,7 +70,7 @@ def _timed(label: str, model: Description) -> tuple[Device, float]:
             raise UserError(f"{label}'s loss is not a number here. Try `precision: float32`.")
         return time.monotonic() - started
 
-    seconds_for(_GPU_WARM_UP_STEPS if engine.device.is_gpu else _WARM_UP_STEPS)
+    seconds_for(_WARM_UP_STEPS)
     count = 1
     while (seconds := seconds_for(count)) < _ENOUGH_S / 2 and count < _MOST_STEPS:
         count *= 2

@@ -45,7 +45,7 @@ class BatchMaker:
         self._compiled = ops.compiled(self._batch)
 
     def make(self, chosen: np.ndarray, random: np.random.Generator) -> tuple[Tensor, Tensor]:
-        """The inputs and the target for a stack around each chosen slice. The next batch may overwrite them."""
+        """The inputs and the target for a stack around each chosen slice."""
         drawn = {name: self._ops.from_numpy(array) for name, array in self._draw(chosen, random).items()}
         inputs, target = self._compiled({"pixels": self._resident} | drawn)
         return inputs, target

@@ -8,12 +8,11 @@ import numpy as np
 import torch
 
 from prostaflow.learning.devices import Device
-from prostaflow.learning.engine import ArrayOps, Tensor
+from prostaflow.learning.engine import ArrayOps
 from prostaflow.learning.loss import activated, loss_function
 from prostaflow.learning.models import Blueprint
 from prostaflow.learning.settings import Training
 from prostaflow.learning.torch.adversary import Adversary
-from prostaflow.learning.torch.graphs import Replayed
 from prostaflow.learning.torch.muon import Muon
 from prostaflow.learning.torch.state import restore_training_state, to_arrays, training_state
 
@@ -30,7 +29,7 @@ class TorchEngine:
         self._where = "cuda" if device.is_gpu else "cpu"
         self.ops = ArrayOps(
             from_numpy=_to_gpu if device.is_gpu else torch.from_numpy,
-            compiled=Replayed if device.is_gpu else lambda function: function,
+            compiled=lambda function: function,
             index_type="int32",
             to_float=torch.Tensor.float,
             to_index=torch.Tensor.int,
@@ -58,20 +57,11 @@ class TorchEngine:
             optimiser = make_optimiser(discriminator.parameters(), its_training, self.device.precision)
             self._learners.append((discriminator, optimiser))
             self._adversary = Adversary(partial(self._run, discriminator), optimiser)
-        # A user's code may branch on values or count its calls, which a replay would not repeat.
-        self._step = self._update if self._blueprint.own_code else self.ops.compiled(self._update)
 
     def step(self, inputs: torch.Tensor, target: torch.Tensor, learning_rate: float) -> torch.Tensor:
         if not self.model.training:
             self.model.train()
-        # A graph would keep a plain number for ever.
-        rate = self.ops.send(np.array(learning_rate)) if self.device.is_gpu else learning_rate
-        loss: torch.Tensor = self._step({"inputs": inputs, "target": target, "rate": rate})
-        return loss.clone()
-
-    def _update(self, given: Mapping[str, Tensor]) -> torch.Tensor:
-        inputs, target = given["inputs"], given["target"]
-        self._optimiser.param_groups[0]["lr"] = given["rate"]
+        self._optimiser.param_groups[0]["lr"] = learning_rate
         self._optimiser.zero_grad()
         logits = self._run(self.model, inputs)
         loss: torch.Tensor = self._loss(logits, target)
@@ -131,11 +121,10 @@ def _to_gpu(array: np.ndarray) -> torch.Tensor:
 def make_optimiser(
     parameters: Iterable[torch.Tensor], training: Training, precision: str = "float32"
 ) -> torch.optim.Optimizer:
-    parameters = list(parameters)
-    rate, decay, is_gpu = training.learning_rate, training.weight_decay, not parameters[0].is_cpu
     if training.optimiser == "muon":
-        return Muon(parameters, training, getattr(torch, precision), capturable=is_gpu)
+        return Muon(parameters, training, getattr(torch, precision))
+    rate, decay = training.learning_rate, training.weight_decay
     if training.optimiser == "sgd":
-        return torch.optim.SGD(parameters, rate, momentum=training.momentum, weight_decay=decay, fused=is_gpu)
+        return torch.optim.SGD(parameters, rate, momentum=training.momentum, weight_decay=decay)
     adam = torch.optim.AdamW if training.optimiser == "adamw" else torch.optim.Adam
-    return adam(parameters, rate, (training.momentum, 0.999), weight_decay=decay, fused=True, capturable=is_gpu)
+    return adam(parameters, rate, betas=(training.momentum, 0.999), weight_decay=decay, fused=True)

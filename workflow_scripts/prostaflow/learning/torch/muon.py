@@ -3,7 +3,7 @@
 PyTorch's own Muon takes only matrices, and would need a second optimiser beside it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import torch
@@ -17,11 +17,10 @@ _LIKE_ADAMW = 0.2
 
 
 class Muon(torch.optim.AdamW):
-    def __init__(
-        self, parameters: list[torch.Tensor], training: Training, precision: torch.dtype, capturable: bool
-    ) -> None:
-        rate, betas, decay = training.learning_rate, (training.momentum, 0.999), training.weight_decay
-        super().__init__(parameters, rate, betas, weight_decay=decay, fused=True, capturable=capturable)
+    def __init__(self, parameters: Iterable[torch.Tensor], training: Training, precision: torch.dtype) -> None:
+        parameters = list(parameters)
+        betas = (training.momentum, 0.999)
+        super().__init__(parameters, training.learning_rate, betas, weight_decay=training.weight_decay, fused=True)
         self._inner, self._precision = [each for each in parameters if each.ndim == 4][1:-1], precision
 
     @torch.no_grad()
@@ -40,19 +39,15 @@ class Muon(torch.optim.AdamW):
         torch._foreach_lerp_(averages, gradients, 1 - momentum)
         ahead = [each.permute(0, 2, 3, 1) for each in torch._foreach_lerp(gradients, averages, momentum)]
         matrices = [each.reshape(len(each), -1) for each in ahead]
-        rate = group["lr"]
         # A GPU is held up by the number of calls, and a CPU by the arithmetic that padding adds.
         if matrices[0].is_cpu:
             updates = [orthogonalised(matrix.to(self._precision)) for matrix in matrices]
         else:
             updates = orthogonalised_together(matrices, self._precision)
-        torch._foreach_mul_(inner, 1 - rate * group["weight_decay"])
+        torch._foreach_mul_(inner, 1 - group["lr"] * group["weight_decay"])
         for weight, update, like in zip(inner, updates, ahead, strict=True):
-            change, size = update.view(like.shape).permute(0, 3, 1, 2), max(update.shape) ** 0.5
-            if isinstance(rate, torch.Tensor):
-                weight.addcmul_(change, rate, value=-_LIKE_ADAMW * size)
-            else:
-                weight.sub_(change, alpha=rate * _LIKE_ADAMW * size)
+            size = group["lr"] * _LIKE_ADAMW * max(update.shape) ** 0.5
+            weight.sub_(update.view(like.shape).permute(0, 3, 1, 2), alpha=size)
 
 
 def orthogonalised(matrix: torch.Tensor) -> torch.Tensor:
