@@ -1,3 +1,5 @@
+from pathlib import Path
+
 from prostaflow.engine.plan import PLAN_VARIABLE
 from prostaflow.pipeline.snakefile import StudyWorkflow
 from prostaflow.study.runs import RunId
@@ -10,7 +12,7 @@ RUN = RunId("{model}", "{setup}", "{fold}")
 
 def for_snakemakes_report(path):
     """One of the report's files, with its caption if Snakemake's own report can show it."""
-    stem, _, suffix = path.rpartition("/")[2].partition(".")
+    stem, _, suffix = Path(path).name.partition(".")
     shown = {"html": ("page", "Report"), "png": (stem, "Figures"), "csv": ("statistics", "Tables")}
     if suffix not in shown:
         return path
