@@ -99,8 +99,11 @@ async def _check_active_jobs(
 ) -> AsyncIterator[Any]:
     """The plugin's own waits for ever on a job that was pre-empted, cancelled, held or forgotten."""
     settings, ids = executor.workflow.executor_settings, [each.external_jobid for each in active]
-    watcher = watcher_of(executor.run_uuid, settings.status_command != "squeue")
-    endings = watcher.endings(ids, executor._submitted_job_clusters) if ids else {}
+    endings = {}
+    # The first call, with no jobs, may come before the executor is set up. An error then would go unseen, and hang it.
+    if ids:
+        watcher = watcher_of(executor.run_uuid, settings.status_command != "squeue")
+        endings = watcher.endings(ids, executor._submitted_job_clusters)
     for submitted in active:
         if ending := endings.get(submitted.external_jobid):
             _report(executor, submitted, ending, verdict)
