@@ -9,8 +9,8 @@ from support import run_study, write_phantom_cohort, write_study
 
 
 def pytest_configure(config):
-    """Each of xdist's workers keeps to one core. Two trainings that both spread over two take ten times as long."""
-    if worker := os.environ.get("PYTEST_XDIST_WORKER"):
+    """Each of xdist's workers, or CI's lanes, keeps to one core. Trainings that share two take ten times as long."""
+    if worker := os.environ.get("PYTEST_XDIST_WORKER") or os.environ.get("TEST_LANE"):
         cores = sorted(os.sched_getaffinity(0))
         os.sched_setaffinity(0, {cores[int(worker.removeprefix("gw")) % len(cores)]})
         os.environ["OMP_NUM_THREADS"] = "1"

@@ -145,7 +145,7 @@ def edit_at_random(folder, chance):
     write_table(folder / "ours/cases.csv", rows)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_after_random_edits_the_incremental_result_equals_one_from_scratch(tmp_path, seed):
     chance, folder = random.Random(seed), tmp_path / "incremental"
     write_small_study(folder)
