@@ -2,6 +2,7 @@
 
 import sys
 from collections import Counter
+from unittest.mock import patch
 
 import numpy as np
 
@@ -33,7 +34,8 @@ def on_a_stand_in_gpu(model, resident_bytes):
         engine.step(*batch(), 0.01)
         return Counter(counts)
 
-    with stand_in_gpu() as counts:
+    # A build with CUDA would ask its driver for pinned memory.
+    with stand_in_gpu() as counts, patch("torch.backends.cuda.is_built", lambda: False):
         engine, batch = ready_to_step(model, resident_bytes)
         first = counted_step(engine, batch)
         resumed, batch = ready_to_step(model, resident_bytes)
@@ -56,8 +58,6 @@ def orthogonalised_alone_and_together(shapes):
 
 def tensorflows_step(model):
     """Of a batch's making and of the update: each op's count, the ops with no GPU kernel, and the loss's type."""
-    from unittest.mock import patch
-
     from prostaflow.learning import devices
 
     with patch.object(devices, "_cpu_has_bfloat16", lambda: True):  # the types that a recent GPU is given

@@ -8,7 +8,7 @@ import prostaflow
 
 PACKAGE = Path(prostaflow.__file__).parent
 # Each may import only from those after it.
-LAYERS = ["cli", "audit", "doctor", "drafting", "predicting", "pipeline", "papers", "methods", "steps", "study"]
+LAYERS = ["cli", "audit", "doctor", "predicting", "drafting", "pipeline", "papers", "methods", "steps", "study"]
 LAYERS += ["report", "scoring", "checking", "learning", "imaging", "engine", "allocator", "errors"]
 
 

@@ -16,7 +16,8 @@ from prostaflow.engine.sources import files_below
 from prostaflow.errors import UserError
 from prostaflow.imaging.formats.nifti import write_nifti
 from prostaflow.imaging.formats.phantom_files import write_dicom
-from prostaflow.imaging.mask_files import read_mask
+from prostaflow.imaging.mask_files import MaskRules, Scan, read_mask
+from prostaflow.imaging.masks import gland_in
 from prostaflow.imaging.reading import read_volume
 from support import SHARED, needs_real_data, volume_of
 
@@ -135,7 +136,8 @@ def test_a_real_study_folder_gives_its_axial_t2_and_pairs_with_its_mask():
     assert (image.voxels.shape, image.voxels.sum()) == ((19, 384, 384), 621204627)
     assert np.allclose(image.spacing_mm, [3, 0.5, 0.5], atol=1e-3)
     assert np.allclose(image.affine[:3, 3], [-57.685, -82.363, -27.081], atol=1e-3)
-    assert read_mask(folder / "ProstateX-0000_zones.nii.gz", image, folder).regions.keys() == {1, 2}
+    mask = read_mask(folder / "ProstateX-0000_zones.nii.gz", Scan(image, folder / "ProstateX-0000"), MaskRules())
+    assert mask.numbers == [1, 2]
 
 
 @needs_real_data
@@ -162,7 +164,9 @@ def test_a_real_multi_frame_file_and_seg_agree_with_their_series_and_nrrd():
     assert np.array_equal(multi_frame.on_grid_of(image).voxels, image.voxels)
     expected = read_volume(folder / "nrrd/label.nrrd").on_grid_of(image).voxels > 0
     assert expected.any()
-    assert np.array_equal(read_mask(folder / "seg/label.seg", image, folder).regions[1], expected)
+    assert np.array_equal(
+        gland_in(read_mask(folder / "seg/label.seg", Scan(image, folder / "image"), MaskRules())), expected
+    )
     with pytest.raises(UserError, match="no grid of its own"):
         read_volume(folder / "seg/label.seg")
 

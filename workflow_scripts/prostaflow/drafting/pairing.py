@@ -91,7 +91,7 @@ def _with_columns(image: Found, masks: list[Found], doubts: list[str], root: Pat
     columns = {region: mask for mask in single if (region := region_named(names[mask]))}
     if "cg" not in columns or len(columns) < 2:
         best = max(
-            usable, key=lambda mask: (len(mask.labels), _is_plainly(mask, names[mask], "gland"), mask.volume_ml or 0)
+            usable, key=lambda mask: (len(mask.labels), _is_plainly(mask, names[mask], "gland"), _size(mask, usable))
         )
         columns = {"mask": best}
         if len(best.labels) == 1 and region_named(names[best]) in ("pz", "cg"):
@@ -103,6 +103,12 @@ def _with_columns(image: Found, masks: list[Found], doubts: list[str], root: Pat
     if unused:
         doubts = [*doubts, f"other masks fit this scan too: {listed(unused)}"]
     return Pair(image, columns, doubts)
+
+
+def _size(mask: Found, masks: Sequence[Found]) -> float:
+    """Two readers' zones count as equally large, so that every case gets the same reader's."""
+    volume_ml, largest_ml = mask.volume_ml or 0, max(each.volume_ml or 0 for each in masks)
+    return largest_ml if len(mask.labels) > 1 and volume_ml > largest_ml / 2 else volume_ml
 
 
 def _own_name(mask: Found, image: Found) -> str:
