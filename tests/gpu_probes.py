@@ -34,8 +34,12 @@ def on_a_stand_in_gpu(model, resident_bytes):
         engine.step(*batch(), 0.01)
         return Counter(counts)
 
-    # A build with CUDA would ask its driver for pinned memory.
-    with stand_in_gpu() as counts, patch("torch.backends.cuda.is_built", lambda: False):
+    with (
+        stand_in_gpu() as counts,
+        # A build with CUDA would ask its driver for pinned memory, and for a stream.
+        patch("torch.backends.cuda.is_built", lambda: False),
+        patch("torch.accelerator.current_accelerator", lambda **_: None),
+    ):
         engine, batch = ready_to_step(model, resident_bytes)
         first = counted_step(engine, batch)
         resumed, batch = ready_to_step(model, resident_bytes)

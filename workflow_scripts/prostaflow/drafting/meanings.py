@@ -14,7 +14,7 @@ from prostaflow.imaging.shapes import is_carved_from, solidity
 Labels = dict[str, list[int | str]]
 _CASES_THAT_VOTE = 5
 # Two zones make one round body, in which neither is as small as a lesion, and lie in much the same slices.
-_LEAST_ZONE_SHARE, _LEAST_SOLIDITY, _LEAST_SHARED_SLICES = 0.12, 0.85, 0.6
+_LEAST_ZONE_SHARE, _LEAST_SOLIDITY, _LEAST_SHARED_SLICES = 0.12, 0.85, 0.5
 
 
 def guess_labels(pairs: Sequence[Pair]) -> tuple[Labels, str]:
