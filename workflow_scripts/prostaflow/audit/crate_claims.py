@@ -44,6 +44,7 @@ def wrong_splits(splits: Sequence[Row], cases: Sequence[Row], records: Records) 
     listed, scored = defaultdict(set), defaultdict(set)
     for row in splits:
         listed[split_name(row["setup"], row["fold"]), row["role"]].add((row["cohort"], row["case"]))
+    split_names = {name for name, _ in listed}
     for row in cases:
         scored_run = RunId(row["model"], row["setup"], row["fold"], repeat=int(repeat_of(row)))
         scored[scored_run.job("score")].add((row["cohort"], row["case"]))
@@ -58,7 +59,7 @@ def wrong_splits(splits: Sequence[Row], cases: Sequence[Row], records: Records) 
         elif step in ("train", "train_nnunet"):
             read = _cases_among(inputs, "/target.npy") - listed[split, "validation"]
             if run is None:  # a pre-training
-                agrees = all(read == _of_cohorts(listed[name, "pretrain"], read) for name, _ in list(listed))
+                agrees = all(read == _of_cohorts(listed[name, "pretrain"], read) for name in split_names)
             elif not run.stage and task_named(task).stages:
                 # Only the cohorts with zones train a network that finds them.
                 agrees = read == _of_cohorts(listed[split, "train"], read)
