@@ -69,10 +69,7 @@ class BatchFolder:
 
     def has_result(self, name: str, request_digest: str, endings: Sequence[str]) -> bool:
         """Of this very request, in files that are still as `predict` wrote them."""
-        if self._requests.get(name) != request_digest or self.rows.get(name, {}).get("status") not in (
-            "ok",
-            "doubtful",
-        ):
+        if not self._is_segmented(name) or self._requests.get(name) != request_digest:
             return False
         files = [self.path / f"{name}{ending}" for ending in endings]
         return all(file.is_file() and digest_file(file) == self._files.get(file.name) for file in files)
@@ -101,12 +98,15 @@ class BatchFolder:
     def add_failure(self, row: Row, scan_digest: str | None) -> None:
         """An earlier result stays if it is of this very scan, or if no scan has its path now."""
         name = row["name"]
-        has_result = name in self.rows and self.rows[name]["status"] != "failed"
-        if has_result and scan_digest in (None, self._scans.get(name)):
+        is_segmented = self._is_segmented(name)
+        if is_segmented and scan_digest in (None, self._scans.get(name)):
             return
-        if has_result:
+        if is_segmented:
             self._set_aside(self._files_of(name), "they are of the scan that had this path before")
         self._write(row)
+
+    def _is_segmented(self, name: str) -> bool:
+        return name in self.rows and self.rows[name]["status"] != "failed"
 
     def _files_of(self, name: str) -> list[Path]:
         return list(filter(os.path.lexists, (self.path / f"{name}{ending}" for ending in ENDINGS)))

@@ -10,6 +10,7 @@ import numpy as np
 from prostaflow.engine.workers import spread
 from prostaflow.errors import UserError
 from prostaflow.imaging.phantoms import make_phantom
+from prostaflow.imaging.tasks import Task
 from prostaflow.imaging.views import view_of
 from prostaflow.learning.inference import predict_arrays
 from prostaflow.learning.model_folder import SavedNetwork
@@ -61,7 +62,7 @@ def _export(job: tuple[SavedNetwork, Path]) -> None:
     network, file = job
     model, weights, framework = _description(network), load_weights(network), Worker(network.backend)
     model = replace(model, network=replace(model.network, precision="float32"))
-    scans = [_prepared_phantom(model, scanner) for scanner in "ab"]
+    scans = [_prepared_phantom(model, network.task, scanner) for scanner in "ab"]
     expected = [framework.predict(str(network.weights), model, weights, scan) for scan in scans]
     remedy = "Use the model's own folder, or change the layer at fault."
     try:
@@ -80,8 +81,8 @@ def _export(job: tuple[SavedNetwork, Path]) -> None:
     file.write_bytes(graph)
 
 
-def _prepared_phantom(model: Description, scanner: str) -> dict[str, np.ndarray]:
+def _prepared_phantom(model: Description, task: Task, scanner: str) -> dict[str, np.ndarray]:
     """The two scanners' phantoms differ in size along each axis."""
     image, zones = make_phantom(scanner, 0)
-    view = view_of(image, zones.voxels if model.task == "zones" else None, model.preparation)
+    view = view_of(image, zones.voxels if task.is_given_gland else None, model.preparation)
     return view.inputs([np.roll(image.voxels, shift, axis=2) for shift in range(len(model.channels))])
