@@ -8,6 +8,17 @@ from typing import Annotated
 import typer
 
 from prostaflow.allocator import collect_garbage_seldom
+from prostaflow.cli import disk_commands, run_commands
+from prostaflow.cli.arguments import (
+    ALL_CORES,
+    SNAKEMAKE_OPTIONS,
+    SOME_CORES,
+    Channel,
+    Cores,
+    Series,
+    StudyFile,
+    TrustCode,
+)
 from prostaflow.cli.installation import find_study
 from prostaflow.errors import UserError
 from prostaflow.scoring.columns import DEFAULT_TOLERANCE_MM
@@ -18,14 +29,8 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
-StudyFile = Annotated[Path, typer.Argument(help="The study's YAML file, or `demo`.", parser=find_study)]
-Series = Annotated[str | None, typer.Option(help="A DICOM series' number, description or UID.")]
-Channel = Annotated[int | None, typer.Option(min=0, help="The T2 volume of a 4D file, from 0.")]
-Cores = Annotated[int, typer.Option("--cores", "-c", min=1)]
-TrustCode = Annotated[bool, typer.Option("--trust-code", help="Run the Python files of a model's own.")]
-_ALL_CORES = os.process_cpu_count() or 1
-_SOME_CORES = min(8, _ALL_CORES)  # where each takes much memory
-_SNAKEMAKE_OPTIONS = {"allow_extra_args": True, "ignore_unknown_options": True}
+app.add_typer(run_commands.commands)
+app.add_typer(disk_commands.commands)
 
 
 @app.command()
@@ -53,38 +58,14 @@ def fetch(
 
 
 @app.command()
-def check(study: StudyFile, cores: Cores = _SOME_CORES) -> None:
+def check(study: StudyFile, cores: Cores = SOME_CORES) -> None:
     """Convert every case, list every problem, and draw contact sheets. Exits with 0 if nothing stops the study."""
     from prostaflow.cli.check import check_study
 
     check_study(study, cores)
 
 
-@app.command(context_settings=_SNAKEMAKE_OPTIONS)
-def run(
-    context: typer.Context,
-    study: StudyFile,
-    keep_trained: Annotated[
-        bool, typer.Option("--keep-trained", help="Keep models that older code or libraries trained.")
-    ] = False,
-) -> None:
-    """Run a study. Results go to results/ in the working folder. Targets and options after STUDY go to Snakemake."""
-    from prostaflow.cli.workflow import run_snakemake
-
-    run_snakemake(study, context.args, keep_trained)
-
-
-@app.command(context_settings=_SNAKEMAKE_OPTIONS)
-def rerun(
-    context: typer.Context, study: StudyFile, run: Annotated[str, typer.Argument(help="MODEL/SETUP/foldK")]
-) -> None:
-    """Train one fold again, past the store, and say whether the bytes came out the same."""
-    from prostaflow.cli import workflow
-
-    workflow.rerun(study, run, context.args)
-
-
-@app.command(context_settings=_SNAKEMAKE_OPTIONS, options_metavar="[STUDY] [--profile slurm] [OPTIONS]")
+@app.command(context_settings=SNAKEMAKE_OPTIONS, options_metavar="[STUDY] [--profile slurm] [OPTIONS]")
 def doctor(context: typer.Context) -> None:
     """Train for a few steps with each backend, where jobs will run. Show the device, the rate and what is wrong."""
     from prostaflow.cli.doctor import examine
@@ -100,18 +81,6 @@ def install(backend: Annotated[str, typer.Argument(help="tensorflow, jax or nnun
     from prostaflow.engine.cluster import frameworks
 
     print(f"Jobs that need {backend} now run in {frameworks.install(backend)}.")
-
-
-@app.command()
-def status(study: StudyFile) -> None:
-    """Show each run as done, stale, partial or missing, and the store's size."""
-    from prostaflow.audit import status as survey
-    from prostaflow.pipeline.loading import load_study
-    from prostaflow.study.ownership import require_own_results
-
-    loaded = load_study(study)
-    require_own_results(study, loaded.paths)
-    print(survey.status(loaded).markdown(), end="")
 
 
 @app.command()
@@ -170,7 +139,7 @@ def verify(crate: Annotated[Path, typer.Argument(help="A folder that `export` wr
     verify_crate(crate)
 
 
-@app.command(context_settings=_SNAKEMAKE_OPTIONS)
+@app.command(context_settings=SNAKEMAKE_OPTIONS)
 def reproduce(
     context: typer.Context,
     crate: Annotated[Path, typer.Argument(help="A folder that `export` wrote.")],
@@ -207,7 +176,7 @@ def predict(
     seg: Annotated[bool, typer.Option("--seg", help="Also write a DICOM SEG for each DICOM scan.")] = False,
     slicer: Annotated[bool, typer.Option("--slicer", help="Also write a .seg.nrrd for 3D Slicer.")] = False,
     any_contrast: Annotated[bool, typer.Option("--any-contrast", help="Accept a series that is not a T2.")] = False,
-    cores: Cores = _ALL_CORES,
+    cores: Cores = ALL_CORES,
 ) -> None:
     """Segment new scans, but for those that are done. For research, not for diagnosis."""
     from prostaflow.cli.predict import predict_scans, typed_requests
@@ -222,7 +191,7 @@ def export_model(
     model: Annotated[Path, typer.Argument(help="A fold's folder, or a setup's for all of its folds.")],
     out: Annotated[Path, typer.Argument(help="A new folder.")],
     trust_code: TrustCode = False,
-    cores: Cores = _SOME_CORES,
+    cores: Cores = SOME_CORES,
 ) -> None:
     """Write a model as ONNX files, which `predict` runs with no framework and no user's code."""
     from prostaflow.predicting.exporting import export_models
