@@ -69,6 +69,7 @@ envs:
 
 docs: $(INSTALLED)
 	$(BIN)/python docs/write_settings.py
+	$(BIN)/prostaflow schema > study.schema.json
 
 install: $(INSTALLED)
 

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=study.schema.json
 # The demo, which runs when no other study is given. Copy it to start your own.
 # Paths are relative to this file. docs/settings.md lists every key.
 

@@ -25,7 +25,6 @@ from prostaflow.scoring.columns import DEFAULT_TOLERANCE_MM
 
 app = typer.Typer(
     help="Prostate MRI segmentation studies, from scanner files to tables. For research, not for diagnosis.",
-    add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
@@ -43,6 +42,14 @@ def init(
 
     for line in write_drafts(folder, out):
         print(line, flush=True)
+
+
+@app.command()
+def schema() -> None:
+    """Print the JSON Schema of a study file, for editors."""
+    from prostaflow.methods.schema import schema_text
+
+    print(schema_text(), end="")
 
 
 @app.command()

@@ -12,10 +12,13 @@ from prostaflow.drafting.pairing import Pair, pair_up
 from prostaflow.drafting.survey import Found, survey
 from prostaflow.engine.sources import require_utf8
 from prostaflow.errors import UserError
+from prostaflow.methods.schema import schema_text
 from prostaflow.report.csv_files import write_csv
 from prostaflow.study.spelling import natural_order
 
+_SCHEMA = "study.schema.json"
 _STUDY = """\
+# yaml-language-server: $schema={schema}
 # A draft by `prostaflow init`. Settle each CONFIRM here and each `confirm` cell of cases.csv, empty those, and run
 #   prostaflow check study.yaml
 name: study
@@ -55,8 +58,11 @@ def write_drafts(folder: Path, out: Path) -> Iterator[str]:
     rows = _rows(cases, dict(zip(cases, paths, strict=True)), out.resolve())
     write_csv(table, rows)
     has_zones = "cg" in labels if labels else any("cg" in pair.masks for pair in cases.values())
+    if not os.path.lexists(out / _SCHEMA):
+        (out / _SCHEMA).write_text(schema_text(), encoding="utf-8")
     study.write_text(
         _STUDY.format(
+            schema=_SCHEMA,
             task="cascade" if has_zones else "gland",
             folds=max(2, min(4, len({row["patient"] for row in rows}))),
             labels=json.dumps(labels, ensure_ascii=False),

@@ -24,8 +24,10 @@ class Cascade(TrainedNetwork):
         first, second = task.stages
         first_own, second_own = (_stage_settings(name, given, stage) for stage in task.stages)
         if any(str(key).startswith("pretrain") for key in second_own):
-            raise UserError(f"models.{name}.{_key(second)}: only a cascade's {first.name} stage can be pre-trained.")
-        shared = {key: value for key, value in given.items() if key not in map(_key, task.stages)}
+            raise UserError(
+                f"models.{name}.{stage_key(second)}: only a cascade's {first.name} stage can be pre-trained."
+            )
+        shared = {key: value for key, value in given.items() if key not in map(stage_key, task.stages)}
         unaided = {key: value for key, value in shared.items() if not str(key).startswith("pretrain")}
         finds = resolve_model(name, shared | first_own, first, folder)
         splits = resolve_model(name, unaided | second_own, second, folder)
@@ -44,14 +46,14 @@ class Cascade(TrainedNetwork):
         yield from prediction_jobs(second, run, planned, gland_from=first_run)
 
 
-def _key(stage: Task) -> str:
+def stage_key(stage: Task) -> str:
     return f"{stage.name}_stage"
 
 
 def _stage_settings(name: str, given: Mapping[str, object], stage: Task) -> dict[str, object]:
-    own = given.get(_key(stage)) or {}
+    own = given.get(stage_key(stage)) or {}
     if not isinstance(own, dict) or "recipe" in own or "backend" in own:
         raise UserError(
-            f"models.{name}.{_key(stage)}: expected settings, such as {{epochs: 5}}, but no `recipe` or `backend`."
+            f"models.{name}.{stage_key(stage)}: expected settings, such as {{epochs: 5}}, but no `recipe` or `backend`."
         )
     return own

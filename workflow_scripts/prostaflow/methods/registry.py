@@ -15,6 +15,7 @@ from prostaflow.study.method import Method
 from prostaflow.study.validation import suggest
 
 METHODS: tuple[type[Method], ...] = (OutsidePredictions, WholeGland, NnUnet, Cascade, TrainedNetwork)
+RECIPE_NAMES = [*RECIPES, *(kind.recipe_name for kind in METHODS if hasattr(kind, "recipe_name"))]
 
 
 def resolve_method(name: str, given: Mapping[str, object], task: Task, folder: Path) -> Method:
@@ -23,5 +24,4 @@ def resolve_method(name: str, given: Mapping[str, object], task: Task, folder: P
             return method
     recipe = str(given.get("recipe", ""))
     problem = f"no recipe is named `{recipe}`" if recipe else "this key is required, unless the model has `predictions`"
-    known = [*RECIPES, *(kind.recipe_name for kind in METHODS if hasattr(kind, "recipe_name"))]
-    raise UserError(f"models.{name}.recipe: {problem}. {suggest(recipe, known)}")
+    raise UserError(f"models.{name}.recipe: {problem}. {suggest(recipe, RECIPE_NAMES)}")

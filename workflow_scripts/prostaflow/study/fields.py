@@ -35,7 +35,11 @@ def _label(given: Any) -> int | str:
     return text
 
 
-_one_or_more = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
+def as_list(given: Any) -> list[Any]:
+    return given if isinstance(given, list) else [given]
+
+
+_one_or_more = BeforeValidator(as_list)
 Name = Annotated[str, AfterValidator(_name)]
 AnyTexts = Annotated[list[str], _one_or_more, AfterValidator(_distinct)]
 Texts = Annotated[AnyTexts, Field(min_length=1)]
@@ -67,7 +71,7 @@ MaskGaps = Literal["refuse", "interpolate", "keep"]
 
 
 class Keys(BaseModel):
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True, coerce_numbers_to_str=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True, coerce_numbers_to_str=True)
 
     @model_validator(mode="before")
     @classmethod
