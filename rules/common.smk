@@ -37,9 +37,8 @@ onstart:
 
 
 onsuccess:
-    study.show_summary()
-    plan.repeat_messages()
+    study.end(has_succeeded=True)
 
 
 onerror:
-    plan.repeat_messages()
+    study.end(has_succeeded=False)

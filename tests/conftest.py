@@ -5,11 +5,12 @@ import numpy as np
 import pytest
 
 from small_study import CASCADE, edit_keeping_mtime, write_small_study
-from support import run_study, write_phantom_cohort, write_study
+from support import VERBOSE, run_study, write_phantom_cohort, write_study
 
 
 def pytest_configure(config):
     """Each of xdist's workers, or CI's lanes, keeps to one core. Trainings that share two take ten times as long."""
+    os.environ[VERBOSE] = "1"  # tests that start a run themselves wait for its jobs' lines
     if worker := os.environ.get("PYTEST_XDIST_WORKER") or os.environ.get("TEST_LANE"):
         cores = sorted(os.sched_getaffinity(0))
         os.sched_setaffinity(0, {cores[int(worker.removeprefix("gw")) % len(cores)]})

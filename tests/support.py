@@ -19,6 +19,7 @@ from prostaflow.imaging.volume import Volume, affine_from
 
 REPOSITORY = Path(__file__).parents[1]
 SHARED = REPOSITORY.parent / "shared"
+VERBOSE = "PROSTAFLOW_VERBOSE"
 needs_real_data = pytest.mark.shared
 
 
@@ -89,7 +90,7 @@ def command(program, *arguments, cwd=None, fails=False, env=None):
     done = subprocess.run(
         [Path(sys.executable).parent / program, *map(str, arguments)],
         cwd=cwd,
-        env=os.environ | (env or {}),
+        env=os.environ | {VERBOSE: "0"} | (env or {}),
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
@@ -100,8 +101,9 @@ def command(program, *arguments, cwd=None, fails=False, env=None):
     return done.stdout
 
 
-def run_study(folder, *arguments, verb="run", **options):
+def run_study(folder, *arguments, verb="run", verbose=True, env=None, **options):
     """What it printed, and how many units of each step it computed."""
+    options["env"] = {VERBOSE: str(int(verbose))} | (env or {})
     before = set(folder.glob(".store/records/*/*/*/record.json"))
     output = command("prostaflow", verb, "study.yaml", *arguments, cwd=folder, **options)
     added = set(folder.glob(".store/records/*/*/*/record.json")) - before

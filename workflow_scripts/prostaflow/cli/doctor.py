@@ -45,7 +45,9 @@ def _run_trials(paths: ResultPaths, workloads: Sequence[Workload], arguments: li
             Path(outdated).unlink(missing_ok=True)
     print(f"Training for a few steps with {' and '.join(backends)}, in one job each.", file=sys.stderr, flush=True)
     ours = ["--keep-going", "--rerun-incomplete", "--snakefile", str(WORKFLOW / "rules/doctor.smk")]
-    command = snakemake_command(ours, [*map(paths.doctors_finding, backends), *arguments, "--retries", "0", "--nolock"])
+    command = snakemake_command(
+        ours, [*map(paths.doctors_finding, backends), *arguments, "--retries", "0", "--nolock"], verbose=True
+    )
     log = Path(paths.log("doctor/snakemake"))
     log.parent.mkdir(parents=True, exist_ok=True)
     with log.open("w") as output:

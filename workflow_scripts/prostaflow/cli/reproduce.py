@@ -42,7 +42,8 @@ def reproduce(crate: Path, folders: list[Path], out: Path, trust_code: bool, arg
     # A training's bytes depend on its threads.
     threads = ["--max-threads", str(max(each["threads"] for each in trained))] if trained else []
     ours = ["--configfile", STUDY, *threads, "--snakefile", str(WORKFLOW / "Snakefile")]
-    if subprocess.run(snakemake_command(ours, arguments), cwd=out, stdout=sys.stderr, check=False).returncode:
+    command = snakemake_command(ours, [word for word in arguments if word != "--verbose"], "--verbose" in arguments)
+    if subprocess.run(command, cwd=out, stdout=sys.stderr, check=False).returncode:
         raise UserError("the study did not finish, for the reason above. The same command goes on from there.")
     rows = list(matches(crate, records, out / ResultPaths(read_settings(out / STUDY, {}).name).root))
     print(Table(["Of", "Result", "Beside the crate"], rows, "lll").markdown())

@@ -16,7 +16,7 @@ from prostaflow.study.yaml_text import read_yaml
 _CORE_OPTIONS = ("-c", "--cores", "-j", "--jobs", "--profile", "-e", "--executor")
 
 
-def run_snakemake(study: Path, arguments: list[str], keep_trained: bool = False) -> NoReturn:
+def run_snakemake(study: Path, arguments: list[str], keep_trained: bool = False, verbose: bool = False) -> NoReturn:
     for path in (Path.cwd(), study):
         require_utf8(path)
     try:
@@ -26,17 +26,23 @@ def run_snakemake(study: Path, arguments: list[str], keep_trained: bool = False)
     ours = ["--configfile", str(study.absolute()), "--snakefile", str(WORKFLOW / "Snakefile")]
     if keep_trained:
         os.environ[KEEP_TRAINED] = "1"
-    os.execv(sys.executable, snakemake_command(ours, arguments))
+    os.execv(sys.executable, snakemake_command(ours, arguments, verbose))
 
 
-def snakemake_command(ours: list[str], arguments: list[str]) -> list[str]:
+def snakemake_command(ours: list[str], arguments: list[str], verbose: bool) -> list[str]:
     """`ours` come first so that the user's own win. The last takes one value, so a target may follow it."""
     if not os.environ.get("SNAKEMAKE_PROFILE") and not any(word.startswith(_CORE_OPTIONS) for word in arguments):
         ours = [*ours, "--cores", "all"]
-    return [sys.executable, "-m", "snakemake", *ours, *_with_our_slurm_profile(arguments)]
+    return [
+        sys.executable,
+        "-m",
+        "snakemake" if verbose else "prostaflow.console",
+        *ours,
+        *_with_our_slurm_profile(arguments),
+    ]
 
 
-def rerun(study_file: Path, run: str, arguments: list[str]) -> NoReturn:
+def rerun(study_file: Path, run: str, arguments: list[str], verbose: bool) -> NoReturn:
     """Force one run's trainings. The tables follow if the study has them; else only that run is built."""
     from prostaflow.pipeline.jobs import jobs_by_run, plan_jobs
     from prostaflow.pipeline.loading import load_study
@@ -50,7 +56,7 @@ def rerun(study_file: Path, run: str, arguments: list[str]) -> NoReturn:
     jobs = runs[name]
     forced = [job for job in jobs if job.startswith("train/")] or jobs[:1]
     target = "all" if os.path.exists(study.paths.receipt("aggregate")) else study.paths.receipt(jobs[-1])
-    run_snakemake(study_file, [target, *arguments, "--forcerun", *map(study.paths.receipt, forced)])
+    run_snakemake(study_file, [target, *arguments, "--forcerun", *map(study.paths.receipt, forced)], verbose=verbose)
 
 
 def _with_our_slurm_profile(arguments: list[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """The one module that uses private names of Snakemake and its Slurm plugins. pyproject.toml holds each to a release."""
 
+import logging
 import os
 import shlex
 import subprocess
@@ -8,21 +9,55 @@ from collections.abc import AsyncIterator, Callable
 from functools import cache, partialmethod
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, Protocol
 
+import snakemake.cli
 import snakemake.io
+import snakemake.logging
 
 from prostaflow.engine.cluster.endings import COMPLETED, NEVER_STARTS, VANISHED, Ending, Next, Watcher
 
 _LONGEST_PAUSE_S = 60
 _WHERE_SLURM_IS = ("SLURM_CONF", "SLURM_CONF_SERVER")
+_NOTHING_TO_DO = "Nothing to be done"
+# How Snakemake's messages start: the remarks that the console lets through, and the errors that it words itself.
+_WORTH_SAYING = (_NOTHING_TO_DO, "Will exit after", "Terminating processes", "Creating conda environment")
+_OF_A_FAILED_JOB = ("Error in rule", "Error in group", "Exiting because a job execution failed")
+_OF_A_FAILED_JOB += ("RuleException:\nCalledProcessError", "WorkflowError:\nAt least one job did not complete")
 
 # What follows a failed job, which is given by the path of its receipt if it has one.
 Verdict = Callable[[str, Ending], Next]
 
 
+class Listener(Protocol):
+    """Hears of each job by the path of its log, on several threads."""
+
+    def started(self, log: str) -> None: ...
+
+    def submitted(self, log: str, slurm_id: str) -> None: ...
+
+    def finished(self, log: str) -> None: ...
+
+    def failed(self, log: str, slurms_reason: str, will_retry: bool) -> None: ...
+
+
+def run_for_console() -> None:
+    """Snakemake's command, without the two lines that it prints before it reads the Snakefile."""
+
+    def print_but_profile(*words: object, **options: Any) -> None:
+        if not any("for setting default command line arguments" in str(word) for word in words):
+            print(*words, **options)
+
+    vars(snakemake.cli).update(print=print_but_profile)
+    snakemake.logging.logger.addFilter(lambda record: not str(record.msg).startswith("Assuming unrestricted"))
+    Snakemake.is_for_console = True
+    snakemake.cli.main()
+
+
 class Snakemake:
     """The `workflow` object of a Snakefile."""
+
+    is_for_console = False
 
     def __init__(self, workflow: Any) -> None:
         self._workflow = workflow
@@ -64,6 +99,91 @@ class Snakemake:
             await remove(file, **options)
 
         snakemake.io.remove = guarded
+
+    @property
+    def cores(self) -> int:
+        return int(self._workflow.resource_settings.cores or 1)
+
+    def threads_of_jobs_to_run(self) -> dict[str, int]:
+        """By the path of each one's log. Known only once the Snakefile has been read."""
+        return {log: job.threads for job in self._workflow.dag.needrun_jobs() for log in _logs(job)}
+
+    def when_jobs_are_listed(self, call: Callable[[], None]) -> None:
+        """A dry run has no `onstart`."""
+        self._on_message("Job stats", cache(call))
+
+    def when_nothing_is_to_do(self, call: Callable[[], None]) -> None:
+        self._on_message(_NOTHING_TO_DO, call)
+
+    def _on_message(self, start: str, call: Callable[[], None]) -> None:
+        class Hook(logging.Handler):
+            def emit(self, record: logging.LogRecord) -> None:
+                if str(record.msg).startswith(start):
+                    call()
+
+        snakemake.logging.logger.addHandler(Hook())
+
+    def quieten(self) -> None:
+        """Once it runs jobs, show only its warnings and unusual errors. Its log file still gets everything."""
+        (handler,) = (each for each in snakemake.logging.logger.handlers if each.name == "DefaultStreamHandler")
+        is_running = False
+
+        def passes(record: logging.LogRecord) -> bool:
+            nonlocal is_running
+            is_running |= getattr(record, "event", None) == "workflow_started"
+            if not is_running:  # so --dag, --summary, --unlock and the like speak for themselves
+                return True
+            text = str(record.msg)
+            if text.startswith(_WORTH_SAYING) or (
+                record.levelno > logging.INFO and not text.startswith(_OF_A_FAILED_JOB)
+            ):
+                print(text, file=sys.stderr, flush=True)  # as it is now: a live display stands in for it
+            return False
+
+        handler.addFilter(passes)
+        vars(sys.modules["snakemake.shell"]).update(STDOUT=subprocess.DEVNULL)  # each job has its log
+
+    def tell(self, listener: Listener) -> None:
+        """From `onstart` on. Snakemake's log would not do: --quiet thins it, and it omits what befalls a group."""
+        scheduler, dag = self._workflow.scheduler, self._workflow.dag
+        executor, reasons = scheduler._executor, {}
+        run, finish, handle_error = scheduler.run, dag.finish, scheduler._handle_error
+        report_submission, report_error = executor.report_job_submission, executor.report_job_error
+
+        def on_run(jobs: list[Any], **options: Any) -> None:
+            for log in (log for job in jobs for log in _logs(job)):
+                listener.started(log)
+            run(jobs, **options)
+
+        def on_submission(submitted: Any) -> None:
+            if submitted.external_jobid:
+                for log in _logs(submitted.job):
+                    listener.submitted(log, submitted.external_jobid)
+            report_submission(submitted)
+
+        async def on_finish(job: Any, **options: Any) -> Any:
+            for log in _logs(job):
+                listener.finished(log)
+            return await finish(job, **options)
+
+        def on_report(submitted: Any, msg: str | None = None, **options: Any) -> None:
+            reasons[submitted.job] = msg or ""
+            report_error(submitted, msg=msg, **options)
+
+        def on_error(job: Any, **options: Any) -> None:
+            handle_error(job, **options)
+            reason = reasons.pop(job, "")
+            for log in _logs(job):
+                listener.failed(log, reason, will_retry=job not in scheduler.failed)
+
+        vars(scheduler).update(run=on_run, _handle_error=on_error)
+        vars(executor).update(report_job_submission=on_submission, report_job_error=on_report)
+        dag.finish = on_finish
+
+
+def _logs(job: Any) -> list[str]:
+    """A group has several, and the rule `all` none."""
+    return list(map(str, job.log))
 
 
 def _receipt(job: Any) -> str:
@@ -129,6 +249,6 @@ def _report(executor: Any, submitted: Any, ending: Ending, verdict: Verdict) -> 
     elif following == "continue":
         job._attempt -= 1
         message += " Its training goes on from its checkpoint."
-    if job.is_group():  # Snakemake drops a group's message
+    if job.is_group() and not Snakemake.is_for_console:  # Snakemake drops a group's message
         print(message, file=sys.stderr, flush=True)
     executor.report_job_error(submitted, msg=message, aux_logs=[str(log)])

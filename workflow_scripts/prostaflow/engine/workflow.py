@@ -10,7 +10,7 @@ from pathlib import Path
 
 from prostaflow.engine.cluster.endings import Ending, Next
 from prostaflow.engine.cluster.gpus import CLUSTER_GPUS, GIVEN, NONE, local_slots
-from prostaflow.engine.cluster.resources import GPU_JOBS, Resources
+from prostaflow.engine.cluster.resources import GPU_JOBS, Guess, Resources
 from prostaflow.engine.cluster.site import Request, Site
 from prostaflow.engine.files import digest_json
 from prostaflow.engine.keeping import Keeper
@@ -68,9 +68,9 @@ class Workflow:
 
 
 class PlannedWorkflow(Workflow):
-    def __init__(self, snakemake: Snakemake, plan: Plan) -> None:
+    def __init__(self, snakemake: Snakemake, plan: Plan, guess: Guess) -> None:
         super().__init__(snakemake)
-        self.plan, self._resources = plan, Resources(plan, self.site, snakemake.is_submitting)
+        self.plan, self._resources = plan, Resources(plan, self.site, snakemake.is_submitting, guess)
         self._job_of = {plan.paths.receipt(name): name for name in plan.by_name}
         snakemake.before_deleting(partial(_make_way, Keeper(plan.paths, plan.store)))
         steps = self.command("prostaflow.engine")

@@ -10,6 +10,7 @@ _OPERATIONS = {"compact": 130, "segnet": 900, "pix2pix": 250, "unet": 2200, "zne
 # Seconds for a step whatever its size, and operations a second: of an older GPU, and of four cores without bfloat16.
 _GPU, _CPU = (0.02, 2e13), (0.02, 1e11)
 _MARGIN = 1.5
+CPU_THREADS = 4
 
 
 def step_name(settings: TrainingSettings) -> str:
@@ -18,11 +19,12 @@ def step_name(settings: TrainingSettings) -> str:
     return digest_json(to_json([*cost, settings.training.batch_size, settings.training.optimiser]))[:16]
 
 
-def step_seconds(settings: TrainingSettings, side_px: int, machine: Machine) -> float:
+def step_seconds(settings: TrainingSettings, side_px: int, machine: Machine, threads: int = CPU_THREADS) -> float:
     """Rather too long than too short. `side_px` is that of the window which the network trains on."""
     if seconds := machine.measured_s.get(step_name(settings)):
         return _MARGIN * seconds
     operations = _OPERATIONS.get(settings.architecture.rpartition(".")[2], max(_OPERATIONS.values()))
     operations *= settings.training.batch_size * side_px**2 * settings.network.width**2
     fixed_s, operations_a_second = _GPU if machine.has_gpu else _CPU
-    return fixed_s + operations / operations_a_second
+    share = 1 if machine.has_gpu else threads / CPU_THREADS
+    return fixed_s + operations / (share * operations_a_second)

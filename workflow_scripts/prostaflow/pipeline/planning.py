@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
+from prostaflow.console.wording import counted
 from prostaflow.engine.locks import clear_dead_locks, note_this_scheduler
 from prostaflow.engine.paths import KEEP_TRAINED
 from prostaflow.engine.plan import Plan
@@ -12,6 +13,7 @@ from prostaflow.engine.snakemake_internals import Snakemake
 from prostaflow.engine.sources import require_utf8
 from prostaflow.engine.staleness import Results
 from prostaflow.errors import UserError
+from prostaflow.pipeline.estimates import Estimates
 from prostaflow.pipeline.jobs import plan_jobs
 from prostaflow.pipeline.kept_trainings import KeptTrainings
 from prostaflow.pipeline.loading import load_study
@@ -36,12 +38,15 @@ class Planner:
         if self._outdated and os.environ.get(KEEP_TRAINED):
             self._trainings.kept |= self._outdated
             self.plan = Plan.of(self._trainings.applied(jobs), results)
-            _say(f"Keeping {_counted(len(self._outdated))} of other code, as listed in {self._trainings.path}")
+            _say(
+                f"Keeping {counted(len(self._outdated), 'training')} of other code, as listed in {self._trainings.path}"
+            )
         elif self._outdated:
             _say(
-                f"{_counted(len(self._outdated))} will run again only because prostaflow's code or a library changed. "
-                "To keep the models instead, stop this run and add --keep-trained to `prostaflow run`."
+                f"{counted(len(self._outdated), 'training')} will run again only because prostaflow's code or a "
+                "library changed. To keep the models instead, stop this run and add --keep-trained to `prostaflow run`."
             )
+        self.estimates = Estimates(study.paths, self._trainings.applied(jobs), results)
         stale = (RunId.of_job(job.name) for job in self.plan.jobs if job.is_stale and job.name.startswith("train/"))
         for name in dict.fromkeys(run.model for run in stale if run):
             study.methods[name].try_out(name, has_environments=snakemake.uses_conda)
@@ -54,10 +59,6 @@ class Planner:
 
     def save_kept_trainings(self, forced: Iterable[str]) -> None:
         self._trainings.save(self._outdated, forced)
-
-
-def _counted(trainings: int) -> str:
-    return "1 training" if trainings == 1 else f"{trainings:,} trainings"
 
 
 def _say(message: str) -> None:

@@ -1,12 +1,17 @@
 """What the Snakefile opens. A job on a cluster node opens it again, and only reads the plan."""
 
-import os
+import atexit
 import sys
-from typing import Any, TextIO
+from typing import Any
 
 from prostaflow.allocator import collect_garbage_seldom
+from prostaflow.console.forecast import Forecast
+from prostaflow.console.monitor import Display, Monitor
+from prostaflow.console.results import show_results
+from prostaflow.engine.cluster.gpus import local_slots
 from prostaflow.engine.plan import Plan
 from prostaflow.engine.snakemake_internals import Snakemake
+from prostaflow.engine.step import Machine
 from prostaflow.engine.workflow import PlannedWorkflow, exiting_on_errors
 from prostaflow.study.paths import ResultPaths
 
@@ -20,19 +25,54 @@ class StudyWorkflow(PlannedWorkflow):
 
             with exiting_on_errors():
                 self._planner = Planner(snakemake)
-        super().__init__(snakemake, self._planner.plan if snakemake.is_scheduler else Plan.read_published())
+        plan = self._planner.plan if snakemake.is_scheduler else Plan.read_published()
+        super().__init__(snakemake, plan, self._guess_seconds)
         self.paths = ResultPaths(self.plan.study)
-        if snakemake.is_scheduler and not any(job.is_stale for job in self.plan.jobs):
-            self.show_summary(sys.stderr)
+        if not snakemake.is_scheduler:
+            return
+        if snakemake.is_dry_run:
+            snakemake.when_jobs_are_listed(lambda: self._print_last(self._forecast().describe()))
+        elif snakemake.is_for_console:
+            snakemake.quieten()
+        if not any(job.is_stale for job in self.plan.jobs):
+            snakemake.when_nothing_is_to_do(lambda: show_results(self.paths))
 
     def start(self) -> None:
         super().start()
         self._planner.save_kept_trainings(self.forced_jobs())
+        self._monitor = Monitor(self.paths, self.snakemake.threads_of_jobs_to_run(), self._display())
+        self.snakemake.tell(self._monitor)
 
-    def show_summary(self, file: TextIO | None = None) -> None:
-        paths = self.paths
-        if os.path.exists(paths.receipt("aggregate")) and os.path.exists(paths.table("summary.md")):
-            with open(paths.table("summary.md"), encoding="utf-8") as summary:
-                print(f"\n{summary.read()}\nAll results are in {paths.root}", file=file)
-            if os.path.exists(paths.receipt("report")):
-                print(f"Start with {paths.report}", file=file)
+    def end(self, has_succeeded: bool) -> None:
+        self._monitor.stop(has_succeeded)
+        if has_succeeded:
+            show_results(self.paths)
+        if not self.snakemake.is_for_console:
+            self.plan.repeat_messages()
+
+    def _display(self) -> Display | None:
+        if not self.snakemake.is_for_console:
+            return None
+        from prostaflow.console.display import RunDisplay  # it imports rich
+
+        return RunDisplay(self.paths, self._forecast())
+
+    def _guess_seconds(self, job: str, machine: Machine) -> float:
+        return self._planner.estimates.seconds(job, machine)
+
+    def _forecast(self) -> Forecast:
+        is_submitting, by_log = self.snakemake.is_submitting(), self.snakemake.threads_of_jobs_to_run()
+        threads = {name: by_log[log] for name in self.plan.by_name if (log := self.paths.log(name)) in by_log}
+        has_gpu = self.site.has_gpus if is_submitting else bool(local_slots())
+        machine = self._resources.machine(has_gpu)
+        stored = self._planner.estimates.stored_trainings(threads.keys(), self.forced_jobs())
+        seconds = {
+            name: self._planner.estimates.seconds(name, machine, count, name in stored)
+            for name, count in threads.items()
+        }
+        cores = None if is_submitting else self.snakemake.cores
+        return Forecast(self.plan.study, seconds, threads, stored, cores, has_gpu, len(local_slots()))
+
+    @staticmethod
+    def _print_last(text: str) -> None:
+        atexit.register(print, f"\n{text}", file=sys.stdout)

@@ -17,11 +17,16 @@ from prostaflow.engine.tickets import PLAIN_ENVIRONMENT, Ticket
 
 GPU_JOBS = "gpu_jobs"
 _PLAIN_MB, _FRAMEWORK_MB, _START_UP_MINUTES = 1000, 4000, 10
+# The seconds that a job takes whose inputs are not there yet, as in a dry run.
+Guess = Callable[[str, Machine], float]
 
 
 class Resources:
-    def __init__(self, plan: Plan, site: Site, is_submitted: Callable[[], bool]) -> None:
+    def __init__(
+        self, plan: Plan, site: Site, is_submitted: Callable[[], bool], guess: Guess = lambda job, machine: 0
+    ) -> None:
         """Whether jobs go to a cluster is not yet known while the Snakefile is read."""
+        self._guess = guess
         self._paths, self._site, self._is_submitted = plan.paths, site, is_submitted
         self._continuations: Counter[str] = Counter()
         self._marks: dict[str, str | None] = {}
@@ -32,7 +37,13 @@ class Resources:
         is_stored = not is_plain and Lookup.read(self._paths, job.name).is_stored and not is_forced(job.name)
         is_ready = all(os.path.exists(self._paths.receipt(need)) for need in job.needs)
         wants_gpu = job.wants_gpu and not is_stored
-        size = self._size(job.ticket, wants_gpu and self._site.has_gpus) if is_ready and not is_stored else Size(0, 0)
+        has_gpu = wants_gpu and self._site.has_gpus
+        if is_stored:
+            size = Size(0, 0)
+        elif is_ready:
+            size = self._size(job.ticket, has_gpu)
+        else:
+            size = Size(0, self._guess(job.name, self.machine(has_gpu)) / 60)
         megabytes = (size.megabytes + (_PLAIN_MB if is_plain else _FRAMEWORK_MB)) * (1 + attempt) / 2
         minutes = (size.minutes + _START_UP_MINUTES) * (attempt + self._continuations[job.name])
         takes_local_gpu = wants_gpu and not self._is_submitted() and local_slots()
@@ -50,8 +61,11 @@ class Resources:
             self._continuations[job] += 1
         return True
 
+    def machine(self, has_gpu: bool) -> Machine:
+        return Machine(has_gpu, read_json(Path(self._paths.measured(has_gpu))) or {})
+
     def _measure(self, ticket: str, has_gpu: bool) -> Size:
-        machine = Machine(has_gpu, read_json(Path(self._paths.measured(has_gpu))) or {})
+        machine = self.machine(has_gpu)
         try:
             sizes = [step_of(unit).size_of(unit, machine) for unit in Ticket.read(Path(ticket)).job.units]
         except (

@@ -1,0 +1,1 @@
+"""What `prostaflow run` shows, in place of all that Snakemake says."""
