@@ -24,7 +24,7 @@ ZONED = DATA / "radboud-zones" / "Prostate3T-01-0001"
 _EXPORT = DATA / "prostatex" / "ProstateX-0000"
 
 
-def kept(name: str, make: Callable[[Path], None]) -> Path:
+def kept(name: str, make: Callable[[Path], object]) -> Path:
     folder = WORK / "inputs" / name
     if not folder.exists():
         draft = emptied(folder.with_name("draft"))

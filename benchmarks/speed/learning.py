@@ -19,7 +19,7 @@ _GOAL_PCT = 88
 
 
 def rows() -> Iterator[Row | str]:
-    nnunet = NnUNet.trained()
+    nnunet = NnUNet.trained(minutes=60)
     theirs = [
         (_nnunet_dsc_pct(nnunet, each["checkpoint"]), Cost(each["seconds"], nnunet.peak_mb)) for each in nnunet.kept
     ]

@@ -1,4 +1,4 @@
-"""nnU-Net 2D, trained for an hour on the split of benchmarks/gland-holdout.yaml. The training is kept between runs."""
+"""nnU-Net 2D, trained on the split of benchmarks/gland-holdout.yaml. The training is kept between runs."""
 
 import json
 from dataclasses import dataclass
@@ -9,7 +9,6 @@ from benchmarks.speed.measuring import CORES, DATA, PEER_SCRIPTS, WORK, Cost, em
 
 HELD_OUT = ["Case05", "Case15", "Case25", "Case35", "Case45"]
 SCANS = DATA / "promise12-half"
-_MINUTES = 60
 
 
 @dataclass(frozen=True)
@@ -17,13 +16,12 @@ class NnUNet:
     folder: Path
 
     @classmethod
-    def trained(cls, on_any_cores: bool = False) -> "NnUNet":
-        if finished := sorted(WORK.glob(f"nnunet-{'*' if on_any_cores else CORES}/peak_mb")):
-            return cls(finished[0].parent)
-        new = cls(emptied(WORK / f"nnunet-{CORES}"))
-        cost = measure(
-            peer("python"), PEER_SCRIPTS / "nnunet_training.py", SCANS, _MINUTES, *HELD_OUT, env=new._folders
-        )
+    def trained(cls, minutes: int) -> "NnUNet":
+        folder = WORK / f"nnunet-{minutes}-minutes-{CORES}-cores"
+        if (folder / "peak_mb").exists():
+            return cls(folder)
+        new = cls(emptied(folder))
+        cost = measure(peer("python"), PEER_SCRIPTS / "nnunet_training.py", SCANS, minutes, *HELD_OUT, env=new._folders)
         (new.folder / "peak_mb").write_text(str(cost.peak_mb))
         return new
 

@@ -30,6 +30,11 @@ def test_a_channel_is_a_column_or_a_series_beside_the_t2(tmp_path):
     assert beside.channels == {"adc": (tmp_path / "b", Part("7"))}
 
 
+def test_one_channel_file_is_not_given_to_two_scans(tmp_path):
+    with pytest.raises(UserError, match=r"line 3: its adc .* is also that of case 'a'"):
+        in_table(tmp_path, "case,image,adc\na,a,adc.nii\nb,b,adc.nii\n", channels=["adc"])
+
+
 @pytest.mark.parametrize(
     ("rows", "message"),
     [

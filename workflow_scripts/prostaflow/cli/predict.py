@@ -12,6 +12,7 @@ from tqdm import tqdm
 from prostaflow.cli.channel_options import parse_channels
 from prostaflow.engine.workers import spread_lazily
 from prostaflow.errors import UserError
+from prostaflow.learning.devices import thread_count
 from prostaflow.learning.onnx.running import RUNTIME
 from prostaflow.predicting import Predictor
 from prostaflow.predicting.batch import Batch, Options, Outcome
@@ -38,6 +39,7 @@ def typed_requests(
 
 def predict_scans(model: Path, typed: list[Request], out: Path, options: Options, trust_code: bool, cores: int) -> None:
     global _batch
+    os.environ["OMP_NUM_THREADS"] = str(min(cores, thread_count()))
     predictor = Predictor(model, trust_code)
     found = [each for request in typed for each in _expanded(request, predictor)]
     unreadable = [Outcome("failed", f"FAILED: {each}") for each in found if isinstance(each, str)]

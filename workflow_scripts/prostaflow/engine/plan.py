@@ -31,6 +31,7 @@ class PlannedJob:
     needs: list[str]
     environment: str
     wants_gpu: bool
+    is_brief: bool
     is_stale: bool
     final_outputs: list[str]
     """Empty unless it is a final job."""
@@ -54,7 +55,9 @@ class Plan:
             if not (is_stale := bool(results.why_stale(job.name, ticket.digest))):
                 os.utime(path, (1, 1))  # older than any result, so that it starts nothing
             outputs = [path for unit in job.units for path in unit.outputs.values()] if job.is_final else []
-            planned.append(PlannedJob(job.name, path, job.needs, job.environment, job.wants_gpu, is_stale, outputs))
+            planned.append(
+                PlannedJob(job.name, path, job.needs, job.environment, job.wants_gpu, job.is_brief, is_stale, outputs)
+            )
         results.remember_digests()
         return cls(results.paths.study, results.store_path, planned)
 
@@ -91,6 +94,9 @@ class Plan:
 
     def environment(self, pattern: str) -> Callable[[Wildcards], str]:
         return lambda wildcards: f"../envs/{self.job(pattern, wildcards).environment}.yaml"
+
+    def threads(self, pattern: str, most: int) -> Callable[[Wildcards], int]:
+        return lambda wildcards: 1 if self.job(pattern, wildcards).is_brief else most
 
     def outputs(self, final_job: str) -> list[str]:
         return self.by_name[final_job].final_outputs if final_job in self.by_name else []

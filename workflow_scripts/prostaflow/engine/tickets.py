@@ -86,6 +86,8 @@ class Job:
     wants_gpu: bool = False
     is_final: bool = False
     """Its results sum up the study. They are the default targets, and are withdrawn as soon as they are outdated."""
+    is_brief: bool = False
+    """Starting takes so much of its time that several such jobs should run side by side, on one thread each."""
     declared: str | None = None
     """On the job that makes the tables: a digest of the study as the user wrote it."""
 

@@ -72,6 +72,8 @@ def import_framework(backend: str) -> ModuleType:
     # Keras and TensorFlow read these as they load.
     os.environ["KERAS_BACKEND"] = backend
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    # TensorFlow uses oneDNN unasked only on the newest processors, though it is faster with AVX2 too.
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     # By default PyTorch's threads spin for milliseconds at each layer, which is ruinous when a core is shared.
     os.environ.setdefault("GOMP_SPINCOUNT", "10000")
     if backend != "tensorflow":

@@ -5,9 +5,20 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
+from prostaflow.engine.step import Machine
 from prostaflow.engine.tickets import Job, Unit
 from prostaflow.imaging.tasks import GLAND
-from prostaflow.learning.models import CODE, DESCRIPTION, GLAND_CODE, GLAND_WEIGHTS, WEIGHTS, InferenceSettings, Model
+from prostaflow.learning.costs import step_seconds
+from prostaflow.learning.models import (
+    CODE,
+    DESCRIPTION,
+    GLAND_CODE,
+    GLAND_WEIGHTS,
+    WEIGHTS,
+    InferenceSettings,
+    Model,
+    TrainingSettings,
+)
 from prostaflow.methods.learner import Learner
 from prostaflow.report.roles import PRETRAINING
 from prostaflow.steps import describe_model, fit, infer, train
@@ -15,6 +26,7 @@ from prostaflow.study.cohorts import Case
 from prostaflow.study.runs import RunId
 from prostaflow.study.study import Study
 
+_BRIEF_S, _USUAL_SLICES = 30, 20
 # A small region is recognised by the anatomy around it.
 _LEAST_WINDOW_MM = 80
 
@@ -85,7 +97,12 @@ class NetworkLearner(Learner[Model]):
         settings = self.model.training_settings(self.seed)
         training = train.STEP.unit(inputs, settings, self._training_outputs(), self.job, exclusion)
         needs = self._training_needs() + [earlier.job for earlier in (self.pretrained, self.gland_stage) if earlier]
-        return Job(self.job, needs, [training, self._describe()], self.wants_gpu)
+        return Job(self.job, needs, [training, self._describe()], self.wants_gpu, is_brief=self._is_brief(settings))
+
+    def _is_brief(self, settings: TrainingSettings) -> bool:
+        """By its settings alone: the thread count decides the last bits, so a rerun must get the same."""
+        training, step_s = settings.training, step_seconds(settings, self.model.training_side, Machine(False, {}))
+        return training.steps(slices=_USUAL_SLICES * len(self.cases)) * step_s < _BRIEF_S
 
     def _describe(self) -> Unit:
         """A unit of its own, so that a post-processing setting changes it and trains nothing."""

@@ -11,6 +11,7 @@ from prostaflow.errors import UserError
 from prostaflow.imaging.channels import Part
 from prostaflow.imaging.formats.names import is_volume_file, is_zip
 from prostaflow.study.case_table import Row, read_case_table
+from prostaflow.study.channels import ChannelFinder
 from prostaflow.study.paths import case_folder, resolve_path
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm")
@@ -57,29 +58,31 @@ def requests_in_table(table: Request, needs_gland: bool, channels: Collection[st
     if not (rows := read_case_table(table.scan)):
         raise UserError(f"{table.scan} lists no case. Add a row for each scan.")
     requests: dict[Request, Row] = {}
+    finder = ChannelFinder(channels, {}, rows[0].cells, table.scan.parent)
     for row in rows:
-        request = _request_in_row(table, row, needs_gland, channels)
+        try:
+            request = _request_in_row(table, row, needs_gland, finder)
+        except UserError as error:
+            raise UserError(f"{row.origin}: {error}") from error
         if (first := requests.setdefault(request, row)) is not row:
             raise UserError(f"{row.origin}: its image is also that of case {first.cells['case']!r}. Remove one row.")
     return list(requests)
 
 
-def _request_in_row(table: Request, row: Row, needs_gland: bool, channels: Collection[str]) -> Request:
+def _request_in_row(table: Request, row: Row, needs_gland: bool, channels: ChannelFinder) -> Request:
     def path_in(*columns: str) -> Path:
         if not (typed := next(filter(None, map(row.path, columns)), None)):
-            raise UserError(f"{row.origin}: it has no `{columns[0]}`, which this model needs. Fill it in.")
+            raise UserError(f"it has no `{columns[0]}`, which this model needs. Fill it in.")
         return Path(os.path.abspath(resolve_path(table.scan.parent, typed)))
 
-    further = {}
-    for name in sorted(channels):
-        series = row.cells.get(f"{name}_series") or None
-        further[name] = path_in(name, "image") if series else path_in(name), Part(series)
+    scan = path_in("image")
+    further = channels.of(row, str(scan))
     return replace(
         table,
-        scan=path_in("image"),
+        scan=scan,
         series=row.cells.get("series") or table.series,
         gland=path_in("gland", "mask") if needs_gland else None,
-        channels=further,
+        channels={name: (Path(os.path.abspath(each.path)), each.part) for name, each in further.items()},
         name=case_folder(row.cells["case"]),
     )
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from prostaflow.engine.sources import require_utf8
 from prostaflow.errors import UserError
+from prostaflow.imaging.channels import Part
 from prostaflow.imaging.labels import IGNORE
 from prostaflow.imaging.tasks import GLAND, ZONES, Task
 from prostaflow.study.case_table import FILE_COLUMNS, Row, column_name, read_case_table
@@ -89,7 +90,9 @@ def load_cohort(
             task = ZONES if "cg" in labels or "pz" in labels or any(row.cells.get("cg") for row in rows) else GLAND
         _require_regions(task, labels, rows[0].cells)
         cases, refused, channel_names = [], [], ChannelNames()
-        channels = ChannelFinder(channels_for(task), settings, listing, folder)
+        parts = {channel: Part(volume=number) for channel, number in listing.volumes.items()}
+        parts |= {channel: Part(**dict(each)) for channel, each in settings.channels.items()}
+        channels = ChannelFinder(channels_for(task), parts, listing.rows[0].cells, folder)
         for row in rows:
             try:
                 case = _case(name, row, folder, task, channels, must_exist=settings.layout != "phantoms")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from importlib import import_module
-from typing import SupportsFloat
+from typing import Any, SupportsFloat
 
 import keras
 import numpy as np
@@ -19,9 +19,20 @@ from prostaflow.learning.settings import Training
 _IS_TENSORFLOW, _IS_JAX = (keras.backend.backend() == name for name in ("tensorflow", "jax"))
 # TensorFlow does int32 arithmetic on the host, even on a GPU. JAX has no int64.
 _INDEX_TYPE = "int64" if _IS_TENSORFLOW else "int32"
+
+
+def _compiled[Function: Callable[..., Any]](function: Function) -> Function:
+    """The backends are imported by name, to stay out of one another's keys."""
+    if _IS_TENSORFLOW:
+        function = import_module("tensorflow").function(function, autograph=False)
+    elif _IS_JAX:
+        function = import_module("jax").jit(function)
+    return function
+
+
 _OPS = ArrayOps(
     from_numpy=ops.convert_to_tensor,
-    compiled=import_module("jax").jit if _IS_JAX else lambda function: function,
+    compiled=_compiled,
     index_type=_INDEX_TYPE,
     to_float=lambda tensor: ops.cast(tensor, "float32"),
     to_index=lambda tensor: ops.cast(tensor, _INDEX_TYPE),
@@ -63,8 +74,8 @@ class KerasEngine:
         self._update: Callable[[Tensor, Tensor, Tensor], SupportsFloat] = self._update_through_keras
         if _IS_JAX:
             self._update = self._jax_steps = JaxSteps(self.model)
-        if _IS_TENSORFLOW:  # imported by name, to stay out of the other backends' keys
-            self._update = import_module("tensorflow").function(self._update_on_tensorflow, autograph=False)
+        if _IS_TENSORFLOW:
+            self._update = _compiled(self._update_on_tensorflow)
 
     def step(self, inputs: Tensor, target: Tensor, learning_rate: float) -> SupportsFloat:
         return self._update(inputs, target, np.array(learning_rate, np.float32))
