@@ -16,6 +16,12 @@ from prostaflow.study.models import resolve_model
 from prostaflow.study.settings import ChannelSettings, CohortSettings, SetupSettings, StudySettings
 
 PAGE = Path(__file__).with_name("settings.md")
+_INTRODUCTION = """\
+These are all the keys of a study file. [Your own study](study-file.md) shows them in use. Most studies need only the first
+few sections. The keys under "Model" go beside a model's `recipe`, as in `{recipe: compact, epochs: 10}`, and
+[their defaults](#each-recipes-defaults) depend on it.
+
+`make docs` writes this page from the code."""
 _DEFAULTS_SHOWN = [("compact", "gland"), *((name, "zones") for name in RECIPES if not name.startswith("znet"))]
 _DEFAULTS_SHOWN += [(name, "gland") for name in RECIPES if name.startswith("znet")]
 
@@ -56,7 +62,7 @@ def _defaults() -> Iterator[str]:
 def page() -> str:
     sections: dict[str, type] = {"Study": StudySettings, "Cohort": CohortSettings, "Channel": ChannelSettings}
     sections |= {"Setup": SetupSettings, "Outside predictions": OutsideSettings, "nnU-Net": NnUnetSettings}
-    lines = ["# Settings", "", "Written by `make docs`. [Your own study](study-file.md) shows these keys in use."]
+    lines = ["# Settings", "", _INTRODUCTION]
     for title, declaration in (sections | {f"Model: {name}": group for name, group in SETTING_GROUPS.items()}).items():
         lines += ["", f"## {title}", "", "| Key | Meaning | Values |", "| --- | --- | --- |", *_meanings(declaration)]
     lines += ["", "## Each recipe's defaults", "", "The control `whole-gland` has no settings.", "", *_defaults(), ""]
