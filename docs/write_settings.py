@@ -17,9 +17,9 @@ from prostaflow.study.settings import ChannelSettings, CohortSettings, SetupSett
 
 PAGE = Path(__file__).with_name("settings.md")
 _INTRODUCTION = """\
-These are all the keys of a study file. [Your own study](study-file.md) shows them in use. Most studies need only the first
-few sections. The keys under "Model" go beside a model's `recipe`, as in `{recipe: compact, epochs: 10}`, and
-[their defaults](#each-recipes-defaults) depend on it.
+These are all the keys of a study file. [Your own study](study-file.md) shows them in use. Most studies need only
+the first few sections. The keys under "Model" go beside a model's `recipe`, as in `{recipe: compact, epochs: 10}`,
+and [their defaults](#each-recipes-defaults) depend on it.
 
 `make docs` writes this page from the code."""
 _DEFAULTS_SHOWN = [("compact", "gland"), *((name, "zones") for name in RECIPES if not name.startswith("znet"))]
