@@ -83,3 +83,17 @@ def test_a_folder_whose_name_is_not_utf8_is_read_or_refused_with_the_remedy(tmp_
     for arguments in (*refused, ("check", folder / "study.yaml"), ("run", folder / "study.yaml")):
         assert "not UTF-8 text. Rename" in command("prostaflow", *arguments, cwd=tmp_path, fails=True)
     assert r"M\xfcller is not UTF-8" in command("prostaflow", "run", "study.yaml", cwd=folder, fails=True)
+
+
+def test_score_and_convert_load_no_package_that_a_library_merely_could_use(masks, tmp_path):
+    def imports(*arguments):
+        return command("prostaflow", *arguments, env={"PYTHONPROFILEIMPORTTIME": "1"})
+
+    scoring = imports("score", masks[0], masks[0])
+    assert "nibabel.nifti1" in scoring
+    assert "pydicom.dataset" not in scoring
+    write_dicom(make_phantom("a", 0)[0], tmp_path / "dicom")
+    converting = imports("convert", tmp_path / "dicom", tmp_path / "scan.nii")
+    assert "pydicom.dataset" in converting
+    assert "requests.api" not in converting
+    assert "tqdm.std" not in converting

@@ -4,15 +4,18 @@ import filecmp
 import os
 from pathlib import Path
 
+from prostaflow.cli.optional_imports import skip_optional_imports
 from prostaflow.engine.files import replacing
 from prostaflow.errors import UserError
 from prostaflow.imaging.formats.names import NIFTI_SUFFIXES
-from prostaflow.imaging.formats.nifti import write_nifti
 from prostaflow.imaging.reading import read_volume
 from prostaflow.imaging.volume import Volume
 
 
 def convert_scan(source: Path, out: Path, series: str | None, channel: int | None) -> Volume:
+    skip_optional_imports()
+    from prostaflow.imaging.formats.nifti import write_nifti
+
     if not out.name.endswith(NIFTI_SUFFIXES):
         raise UserError(f"{out}: the output's name must end in .nii.gz or .nii.")
     if out.exists() and source.exists() and out.samefile(source):
