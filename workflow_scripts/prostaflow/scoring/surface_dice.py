@@ -45,13 +45,14 @@ def _normals() -> np.ndarray:
     """For each pattern, its triangles' normals, each as long as its triangle is large."""
     from skimage.measure import marching_cubes  # slow to import
 
+    # All cubes in one row, where every second cell lies between two of them.
+    cubes = (np.arange(256)[:, None] >> np.arange(8) & 1).reshape(-1, 2, 2).astype(np.float32)
+    vertices, faces, *_ = marching_cubes(cubes, 0.5, method="lorensen")
+    first, second, third = vertices[faces.T]
+    cells, triangles = (first + second + third)[:, 0] // 3, np.cross(second - first, third - first) / 2
     normals = np.zeros((256, 5, 3))
-    for pattern in range(1, 255):
-        if pattern.bit_count() <= 4:  # with more, the surface is that of the other voxels
-            cube = (pattern >> np.arange(8) & 1).reshape(2, 2, 2).astype(np.float32)
-            vertices, faces, *_ = marching_cubes(cube, 0.5, method="lorensen")
-            first, second, third = vertices[faces.T]
-            normals[pattern, : len(faces)] = np.cross(second - first, third - first) / 2
-            if pattern.bit_count() < 4:
-                normals[255 - pattern] = normals[pattern]
+    for pattern in range(256):
+        # With more than four voxels, the surface is that of the other ones.
+        own = triangles[cells == 2 * (pattern if pattern.bit_count() <= 4 else 255 - pattern)]
+        normals[pattern, : len(own)] = own
     return normals
