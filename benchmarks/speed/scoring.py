@@ -1,4 +1,4 @@
-"""All metrics of one case, beside surface-distance, MONAI and MedPy."""
+"""All that `score` gives, beside surface-distance, MONAI and MedPy. MedPy has no surface Dice, and so does less."""
 
 import sys
 from collections.abc import Iterator
@@ -15,7 +15,8 @@ _USUAL_PEERS, _LARGE_PEERS = ("surface_distance", "monai", "medpy"), ("surface_d
 
 def rows() -> Iterator[Row]:
     yield from _rows("320 x 320 x 15", ZONED, _USUAL_PEERS, calls=15, rounds=5)
-    yield from _rows("1024 x 1024 x 100", large_case(), _LARGE_PEERS, calls=1, rounds=1)
+    # The median of three calls leaves out the first, which imports the library.
+    yield from _rows("1024 x 1024 x 100", large_case(), _LARGE_PEERS, calls=3, rounds=1)
 
 
 def _rows(size: str, folder: Path, peers: tuple[str, ...], calls: int, rounds: int) -> Iterator[Row]:
