@@ -5,7 +5,8 @@ from importlib import import_module
 
 from benchmarks.speed.measuring import CORES, DATA, WORK
 
-STAGES = ("converting", "scoring", "scheduling", "restoring", "stepping", "learning", "predicting", "scaling")
+STAGES = ["converting", "scoring", "comparing", "starting", "scheduling", "restoring"]
+STAGES += ["stepping", "learning", "predicting", "scaling"]
 
 if unknown := set(sys.argv[1:]) - set(STAGES):
     sys.exit(f"There is no stage {', '.join(sorted(unknown))}. Choose among {', '.join(STAGES)}.")
