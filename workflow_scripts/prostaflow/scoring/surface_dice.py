@@ -1,12 +1,10 @@
 """The surface Dice of Nikolov et al.: how much of each surface is near the other."""
 
 from functools import cache
-from itertools import product
 
 import numpy as np
 from pykdtree.kdtree import KDTree
 
-_CORNERS = list(product(range(2), repeat=3))
 # A header's rounding must not decide whether four pixels of 0.5 mm are within 2 mm.
 _ROUNDING_MM = 1e-4
 
@@ -33,11 +31,10 @@ def surface_dice_pct(first: np.ndarray, second: np.ndarray, spacing_mm: np.ndarr
 
 def _patterns(mask: np.ndarray) -> np.ndarray:
     """For each corner between voxels, a bit for each of the eight around it."""
-    padded = np.pad(mask, 1).astype(np.uint8)
-    patterns = np.zeros(np.add(mask.shape, 1), np.uint8)
-    for bit, corner in enumerate(_CORNERS):
-        patterns |= padded[tuple(map(slice, corner, np.add(corner, patterns.shape)))] << bit
-    return patterns
+    voxels = np.pad(mask, 1).astype(np.uint8)
+    pairs = voxels[:, :, :-1] + 2 * voxels[:, :, 1:]
+    squares = pairs[:, :-1] + 4 * pairs[:, 1:]
+    return np.asarray(squares[:-1] + 16 * squares[1:])
 
 
 @cache
