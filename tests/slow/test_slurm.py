@@ -78,16 +78,24 @@ def test_a_training_outlives_each_ending_and_the_results_are_those_of_a_local_ru
         job = re.search(r"(\d+) rule_train_wildcards_long", listed)
         return job and job[1] not in ended and log.exists() and "Training on" in log.read_text() and job[1]
 
+    def status():
+        return run_study(checkout, verb="status", env=environment)[0]
+
     with ThreadPoolExecutor(1) as pool:
         arguments = ("--profile", "slurm", "--configfile", "study.yaml")
         running = pool.submit(command, "snakemake", *arguments, cwd=checkout, env=environment)
         for number in range(len(endings(""))):
             ended.append(wait_for(lambda: running.done() or training(), 600))
             assert not running.done(), running.result()
-            time.sleep(4)
+            if number == 0:
+                assert re.search(rf"long/h/fold0 +\| running +\| train: .*Slurm job {ended[0]}\)", status())
+            else:
+                time.sleep(4)
             log.unlink()  # else the next attempt would seem to train before it has started
             for words in endings(ended[-1])[number]:
                 ask(environment, *words)
+            if number == 0:
+                assert f"Slurm job {ended[0]})" not in status()
         output = running.result()
     states = dict(re.findall(r"job (\d+) ended as (\w+)", output))
     assert [states.get(job) for job in ended[:4]] == ["CANCELLED", "PREEMPTED", "NODE_FAIL", "FAILED"], output
@@ -117,7 +125,8 @@ def test_a_training_outlives_each_ending_and_the_results_are_those_of_a_local_ru
 
     # From another folder with the packaged profile: what the store has asks for no GPU.
     shutil.rmtree(local / "results/s/runs")
-    assert not run_study(local, "--profile", "slurm", env=environment)[1]
+    output, computed = run_study(local, "--profile", "slurm", env=environment, verbose=False)
+    assert (computed, "with nothing to train" in output, len(output.splitlines()) < 40) == ({}, True, True), output
     assert {gpu for *_, gpu in take_submissions(submissions)} == {None}
     assert contents(checkout / "results") == contents(local / "results")
 

@@ -52,7 +52,7 @@ def test_every_ending_leads_to_a_retry_or_a_clear_failure(tmp_path):
     setups = {name: {"train": name, "test": name} for name in ENDINGS}
     write_study(tmp_path, cohorts=cohorts, setups=setups, models={"control": {"recipe": "whole-gland"}})
     targets = [f"results/s/phantoms/{name}" for name in ENDINGS]
-    output, _ = run_study(tmp_path, *targets, "--profile", "slurm", env={"PATH": path}, fails=True)
+    output, _ = run_study(tmp_path, *targets, "--profile", "slurm", env={"PATH": path}, verbose=False, fails=True)
     submitted = [json.loads(path.read_text())["cohort"] for path in tmp_path.glob("slurm-bin/*.job")]
     assert [submitted.count(name) for name in ENDINGS] == [4, 4, 4, 2, 2, 4, 1], output
     assert sorted(path.stem for path in tmp_path.glob("results/s/receipts/phantoms/*")) == list("abcde")

@@ -1,26 +1,30 @@
-"""How far each run has come, and why a stale one is stale."""
+"""How far each run has come."""
 
-from collections.abc import Iterator
-from contextlib import suppress
-
-from prostaflow.engine.code import FIRST_RELEASE, code_differences, code_name
-from prostaflow.engine.files import digest_json
-from prostaflow.engine.sources import joined_digest
-from prostaflow.engine.staleness import NOT_RUN, REPLANNED, Results
-from prostaflow.engine.tickets import Job
-from prostaflow.engine.typed import Json
-from prostaflow.errors import UserError
+from prostaflow.audit.causes import causes_by_job, explain
+from prostaflow.console.messages import own_error
+from prostaflow.console.wording import how_far, is_queued
+from prostaflow.engine.activity import Activity, Attempt
+from prostaflow.engine.staleness import NOT_RUN, Results
+from prostaflow.pipeline.estimates import present_key
 from prostaflow.pipeline.jobs import jobs_by_run, plan_jobs
 from prostaflow.pipeline.kept_trainings import KeptTrainings
 from prostaflow.report.tables import Table
 from prostaflow.study.study import Study
 
+# A state, and more about it.
+State = tuple[str, str]
+
 
 def status(study: Study) -> Table:
     survey = _Survey(study)
-    rows = [[f"pre-training of {name}", *survey.state([f"pretrain/{name}"])] for name in study.pretraining]
-    rows += [[run.name, *survey.state(names)] for run, names in jobs_by_run(survey.jobs).items()]
-    rows.append(["tables", *survey.state([name for name, job in survey.jobs.items() if job.is_final])])
+    groups = {f"pre-training of {name}": [f"pretrain/{name}"] for name in study.pretraining}
+    groups |= {run.name: names for run, names in jobs_by_run(survey.jobs).items()}
+    groups["tables"] = [name for name, job in survey.jobs.items() if job.is_final]
+    grouped = {name for names in groups.values() for name in names}
+    # Jobs that runs share are listed only while they hold the runs up.
+    shared = (name for name in survey.jobs if name not in grouped)
+    rows = [[name, *state] for name in shared if (state := survey.going([name]) or survey.interrupted(name))]
+    rows += [[label, *survey.state(names)] for label, names in groups.items()]
     return Table(
         ["Run", "State", "Why"],
         rows,
@@ -34,59 +38,55 @@ class _Survey:
         self._results = Results(study.paths, study.store)
         self.store = self._results.store
         self.jobs = {job.name: job for job in KeptTrainings(self._results).applied(plan_jobs(study))}
-        self._own = {name: self._results.why_stale(name, job.digest()) for name, job in self.jobs.items()}
-        # The earliest cause: jobs come after those that they need.
-        self._cause: dict[str, str | None] = {}
-        for name, job in self.jobs.items():
-            inherited = next(filter(None, (self._cause[need] for need in job.needs)), None)
-            own = self._own[name]
-            self._cause[name] = (
-                (self._what_changed(job) if own == REPLANNED else None) or inherited or (own and f"{name}: {own}")
-            )
+        self._activity = Activity.read(study.paths)
+        self._why_stale = {name: self._results.why_stale(name, job.digest()) for name, job in self.jobs.items()}
+        self._causes = causes_by_job(self.jobs.values(), self._why_stale, self._results)
 
-    def state(self, names: list[str]) -> tuple[str, str]:
+    def state(self, names: list[str]) -> State:
         """Of jobs that follow one another."""
-        ran = [name for name in names if self._own[name] != NOT_RUN]
-        if ran and (cause := self._cause[ran[-1]]):
-            return "stale", cause
-        if ran == names:
+        if going := self.going(names):
+            return going
+        if waiting := [name for name in names if name in self._activity.waiting]:
+            return "queued", f"{_rule(waiting[0])} waits for its turn"
+        if interrupted := next(filter(None, map(self.interrupted, names)), None):
+            return interrupted
+        not_run = [name for name in names if self._why_stale[name] == NOT_RUN]
+        ran = [name for name in names if name not in not_run]
+        if ran and (causes := self._causes[ran[-1]]):
+            return "stale", explain(causes)
+        if not not_run:
             return "done", ""
-        following = next(name for name in names if name not in ran)
-        if progress := self._progress(self.jobs[following]):
-            return "partial", progress
-        return ("partial", f"{following.partition('/')[0]} has not run") if ran else ("missing", "")
+        return ("partial", f"{_rule(not_run[0])} has not run") if ran else ("missing", "")
 
-    def _progress(self, job: Job) -> str | None:
-        with suppress(FileNotFoundError, UserError):
-            key = digest_json(
-                job.units[0].without_excluded().request(lambda path: joined_digest(self._results.digests_read(path)))
-            )
+    def going(self, names: list[str]) -> State | None:
+        """A run's jobs may share a submission, and then the first that has not ended is the one at work."""
+        attempts = [self._activity.attempts[name] for name in names if name in self._activity.attempts]
+        if not attempts:
+            return None
+        attempt = next((each for each in attempts if self._why_stale[each.job]), attempts[0])
+        printed = attempt.printed()
+        where = f" (Slurm job {attempt.slurm_id})" if attempt.slurm_id else ""
+        state = "queued" if is_queued(attempt, printed) else "running"
+        return state, f"{_rule(attempt.job)}: {how_far(attempt, printed)}{where}"
+
+    def interrupted(self, name: str) -> State | None:
+        """If the job is next in line, and an attempt at it left something behind."""
+        job, log = self.jobs[name], self._results.paths.log(name)
+        if (
+            self._why_stale[name] != NOT_RUN
+            or name in self._activity.waiting
+            or any(self._causes[need] for need in job.needs)
+        ):
+            return None
+        if job.units and (key := present_key(job.units[0], self._results)):
             if reason := self.store.failure(key):
-                return f"failed: {reason}"
+                return "partial", f"failed: {reason}"
             if self.store.checkpoint_path(key).exists():
-                return "training has a checkpoint"
-        return None
-
-    def _what_changed(self, job: Job) -> str | None:
-        receipt = self._results.receipt(job.name)
-        if receipt is None or len(receipt.entries) != len(job.units):
-            return f"{job.name}: its cases changed"
-        for unit, entry in zip(job.units, receipt.entries, strict=True):
-            if record := self.store.records.read(entry.key, entry.generation):
-                changes = code_differences(record.request)
-                if code_name(record.request) != FIRST_RELEASE:  # which spelt its settings in another way
-                    changes = [*_changed_settings(record.request["settings"], unit.settings), *changes]
-                if changes:
-                    return f"{job.name}: {'; '.join(changes)}"
-            if not unit.exclusion and entry.inputs.keys() != unit.inputs.keys():
-                return f"{job.name}: its cases changed"
+                return "partial", "training has a checkpoint"
+        if own_error(Attempt(name, log, earlier_log_ns=None).printed()):
+            return "partial", f"the last attempt failed: see {log}"
         return None
 
 
-def _changed_settings(then: Json, now: Json) -> Iterator[str]:
-    for name, value in now.items():
-        old = then.get(name)
-        if isinstance(value, dict) and isinstance(old, dict):
-            yield from _changed_settings(old, value)
-        elif digest_json(old) != digest_json(value):
-            yield f"`{name}` changed" if len(str(value)) > 40 else f"`{name}` was {old} and is {value}"
+def _rule(job: str) -> str:
+    return job.partition("/")[0]

@@ -42,7 +42,7 @@ def rerun(
 
 @commands.command()
 def status(study: StudyFile) -> None:
-    """Show each run as done, stale, partial or missing, and the store's size."""
+    """Show each run as done, running, queued, stale, partial or missing, and the store's size."""
     from prostaflow.audit import status as survey
     from prostaflow.pipeline.loading import load_study
     from prostaflow.study.ownership import require_own_results

@@ -18,7 +18,7 @@ from prostaflow.study.paths import ResultPaths
 
 _PLAIN_LINE_EVERY_S = 30 * 60
 # The share of the work after which its pace says how long the rest takes.
-_TELLING_SHARE = 0.1
+_TELLING_SHARE = 0.2
 _MOST_FAILURES_NAMED = 5
 
 

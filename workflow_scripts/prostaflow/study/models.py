@@ -44,6 +44,7 @@ def _resolved(overrides: dict[str, object], task: Task, folder: Path) -> Model:
     if "channels" in overrides:
         overrides["channels"] = channel_names(overrides["channels"], task)
     sources, scale = (_adapter(group).validate_python(overrides) for group in (Sources, Scale))
+    _refuse_a_name_as_architecture(sources.architecture)
     has_own_code = sources.architecture is not None or sources.loss is not None
     own_code = read_own_code(folder, sources.architecture, sources.loss) if has_own_code else None
     start = None if sources.start_from is None else Start(folder, sources.start_from, task)
@@ -64,6 +65,14 @@ def _resolved(overrides: dict[str, object], task: Task, folder: Path) -> Model:
     if conflict := _size_conflict(model) or _conflict(model) or _regions_conflict(model) or _unused(model, overrides):
         raise UserError(conflict)
     return model
+
+
+def _refuse_a_name_as_architecture(typed: str | None) -> None:
+    if typed is not None and re.fullmatch(r"[\w +-]*", typed):
+        raise UserError(
+            f"architecture: this key takes a Python file of your own, such as nets/mine.py, and `{typed}` is none. "
+            f"For one of prostaflow's networks, remove it and set `recipe` to one of: {', '.join(RECIPES)}."
+        )
 
 
 def changed_settings(model: Model) -> dict[str, tuple[object, object]]:
