@@ -58,6 +58,7 @@ def test_a_keras_file_gets_what_keras_can_run(model_with):
     [
         ({"nets/near.py": "A = 1\ndef (\n"}, {}, "m.architecture: .*near.py, line 2"),
         ({}, {"architecture": "nets/gone.py"}, "m.architecture: .*gone.py is no Python file"),
+        ({}, {"architecture": "unet"}, "set `recipe` to one of: .*rundo-unet"),
         ({"lab/blocks.py": "", "lab/loss.py": "import blocks"}, {"loss": "lab/loss.py"}, "two different files"),
         ({}, {"loss": "nets/near.py", "cross_entropy": 2}, "cross_entropy: your own `loss`"),
         ({}, {"architecture": None, "options": {"a": 1}}, "options: only your own"),
