@@ -8,7 +8,7 @@ import prostaflow
 
 PACKAGE = Path(prostaflow.__file__).parent
 # Each may import only from those after it.
-LAYERS = ["cli", "audit", "doctor", "predicting", "drafting", "pipeline", "papers", "methods", "steps"]
+LAYERS = ["cli", "disk", "audit", "doctor", "predicting", "drafting", "pipeline", "papers", "methods", "steps"]
 LAYERS += ["console", "study", "report", "scoring", "checking", "learning", "imaging", "engine", "allocator", "errors"]
 
 

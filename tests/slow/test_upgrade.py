@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import shutil
 import subprocess
 import tarfile
@@ -47,6 +48,18 @@ def test_what_the_first_release_stored_opens_whole(old):
     command("prostaflow", "predict", f"{RUNS}/h", "ours/3.nii.gz", "--out", "now", cwd=old)
     assert (old / "now/3.nii.gz").read_bytes() == (old / "then/3.nii.gz").read_bytes()
     assert contents(old / "results") == before
+
+
+def test_gc_keeps_all_that_it_stored_and_erase_finds_its_patient(old):
+    before = contents(old / ".store")
+    shutil.rmtree(old / "results/s/receipts/train")
+    assert "of an earlier release" in run_study(old, "--older-than", "0d", "--yes", verb="gc")[0]
+    assert contents(old / ".store") == before
+    theirs = contents(old / "results/s/cohorts/ours/c1", "*.*")
+    assert f"{RUNS}/h/fold0/model" in run_study(old, "--patient", "c1", "--yes", verb="erase")[0]
+    left = contents(old / ".store") | contents(old / "results")
+    assert not set(theirs.values()) & set(left.values())
+    assert [name for name, content in left.items() if re.search(rb"ours[/,]c1\b|\"c1\"", content)] == []
 
 
 def test_its_trainings_are_announced_then_kept_by_this_study_alone(old):

@@ -24,6 +24,26 @@ def digest_json(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
+def children(folder: Path) -> list[Path]:
+    """None if it is absent. Unlike `glob`, it does not pass over a folder that cannot be read."""
+    try:
+        return sorted(folder.iterdir())
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def files_at(path: Path) -> list[Path]:
+    """A link counts as a file, and is not followed."""
+    if path.is_symlink() or not path.is_dir():
+        return [path] if os.path.lexists(path) else []
+    return files_in(path)
+
+
+def files_in(folder: Path) -> list[Path]:
+    """As `files_at`, but the folder itself may be a link."""
+    return [file for child in children(folder) for file in files_at(child)]
+
+
 def unique_sibling(path: Path) -> Path:
     # Not tempfile, whose files ignore the umask: a store may be shared.
     return path.with_name(f".{path.name[:40]}.{uuid.uuid4().hex}{path.suffix}")

@@ -4,13 +4,14 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from prostaflow.engine.files import digest_file, is_draft
+from prostaflow.engine.files import digest_file, files_at, is_draft
 from prostaflow.engine.objects import Objects
 from prostaflow.engine.paths import WorkPaths
-from prostaflow.engine.receipts import Receipt
+from prostaflow.engine.receipts import Receipt, receipted_jobs
 from prostaflow.engine.set_aside import set_aside
 
 _FOLDER_MARK = ".snakemake_timestamp"
+_ARRAY_SUFFIXES = (".npy", ".safetensors")
 _WHY = "you changed or added them, or the store cannot give them back"
 
 
@@ -22,7 +23,16 @@ class Keeper:
         """Before a file or folder is deleted or replaced. `receipt` is that of the job that last wrote it."""
         path = Path(output)
         if path.is_relative_to(self._root) and not path.is_relative_to(self._paths.receipts):
-            self._set_aside_foreign(_files_at(path), receipt)
+            self._set_aside_foreign(files_at(path), receipt)
+
+    def place(self, digest: str, output: str) -> None:
+        """The arrays that only pass between steps take most of a study's room, so they share the store's bytes."""
+        self.make_way(output)
+        path = Path(output)
+        if path.is_relative_to(self._root / "work") and path.suffix in _ARRAY_SUFFIXES:
+            self._objects.link_out(digest, path)
+        else:
+            self._objects.copy_out(digest, path)
 
     def withdraw(self, job: str) -> None:
         """Remove a job's results and its receipt, lest they pass for current."""
@@ -32,13 +42,11 @@ class Keeper:
             present = [each for each in outputs if each.is_relative_to(self._root) and os.path.lexists(each)]
             self._set_aside_foreign(present, receipt)
             for output in present:
-                self._remove(output)
-        self._remove(path)
+                self.remove(output)
+        self.remove(path)
 
     def withdraw_all_but(self, kept_jobs: Iterable[str]) -> None:
-        receipts = Path(self._paths.receipts)
-        jobs = {path.relative_to(receipts).as_posix().removesuffix(".json") for path in receipts.rglob("*.json")}
-        for job in sorted(jobs.difference(kept_jobs)):
+        for job in sorted(receipted_jobs(self._paths).difference(kept_jobs)):
             self.withdraw(job)
 
     def _set_aside_foreign(self, files: Iterable[Path], receipt: Receipt | None) -> None:
@@ -55,7 +63,8 @@ class Keeper:
         is_as_written = receipt is None or receipt.outputs.get(file.as_posix()) == digest
         return is_as_written and self._objects.path(digest).exists()
 
-    def _remove(self, path: Path) -> None:
+    def remove(self, path: Path) -> None:
+        """With the folders that this leaves empty."""
         path.unlink(missing_ok=True)
         for folder in path.parents:
             if folder == self._root or folder.is_symlink() or not folder.is_dir():
@@ -64,10 +73,3 @@ class Keeper:
                 break
             (folder / _FOLDER_MARK).unlink(missing_ok=True)
             folder.rmdir()
-
-
-def _files_at(path: Path) -> list[Path]:
-    """A link counts as a file, and is not followed."""
-    if path.is_symlink() or not path.is_dir():
-        return [path] if os.path.lexists(path) else []
-    return [file for child in sorted(path.iterdir()) for file in _files_at(child)]

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import psutil
 
+from prostaflow.engine.claims import claim_what_results_rest_on
 from prostaflow.engine.files import read_json, write_json
 from prostaflow.engine.paths import WorkPaths
 
@@ -16,7 +17,7 @@ _LOCKS = Path(".snakemake/locks")
 
 def clear_dead_locks(paths: WorkPaths) -> None:
     """Only this study's, and only if all who may hold them have died. Another host's process may be alive."""
-    notes = list(Path(paths.planning("schedulers")).glob("[!.]*.json"))
+    notes = _notes(paths)
     locks = [lock for lock in _LOCKS.glob("*.lock") if notes and _is_for(lock, paths)]
     if locks and not all(map(_has_died, notes)):
         return
@@ -28,11 +29,21 @@ def clear_dead_locks(paths: WorkPaths) -> None:
         note.unlink(missing_ok=True)
 
 
+def is_running(paths: WorkPaths) -> bool:
+    return not all(map(_has_died, _notes(paths)))
+
+
 def note_this_scheduler(paths: WorkPaths) -> None:
+    """Beside the plan; and in the store, what its results rest on."""
     host, process = socket.gethostname(), psutil.Process()
     note = Path(paths.planning("schedulers"), f"{host}.{process.pid}.json")
     write_json(note, {"host": host, "pid": process.pid, "started": process.create_time()})
     atexit.register(_forget, note.absolute(), process.pid)
+    claim_what_results_rest_on(paths)
+
+
+def _notes(paths: WorkPaths) -> list[Path]:
+    return list(Path(paths.planning("schedulers")).glob("[!.]*.json"))
 
 
 def _forget(note: Path, pid: int) -> None:

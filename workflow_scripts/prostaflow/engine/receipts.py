@@ -6,7 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from prostaflow.engine.files import read_sealed, sealed, write_json
+from prostaflow.engine.files import files_in, read_sealed, sealed, write_json
+from prostaflow.engine.paths import WorkPaths
 from prostaflow.engine.sources import source_files
 
 FORMAT = 1
@@ -60,3 +61,13 @@ class Receipt:
         """Those that `files[path]` should describe. Only a header that is read brings its data file."""
         place = os.path.join(working, path)
         return [place] if path in self.outputs else source_files(place)
+
+
+def receipted_jobs(paths: WorkPaths) -> set[str]:
+    files = (file for file in files_in(Path(paths.receipts)) if file.suffix == ".json")
+    return {file.relative_to(paths.receipts).as_posix().removesuffix(".json") for file in files}
+
+
+def receipts_of(paths: WorkPaths) -> dict[str, Receipt | None]:
+    """All that lie among a study's results, by job. None for one that is damaged."""
+    return {job: Receipt.read(Path(paths.receipt(job))) for job in sorted(receipted_jobs(paths))}

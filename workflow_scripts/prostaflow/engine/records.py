@@ -1,4 +1,4 @@
-"""What each key computed. Records are only ever added, and need no lock, so they are safe on NFS."""
+"""What each key computed. Records are never changed, and need no lock, so they are safe on NFS."""
 
 import json
 import os
@@ -7,12 +7,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from prostaflow.engine.files import digest_json, read_sealed, rename, sealed, unique_sibling
+from prostaflow.engine.files import children, digest_json, read_sealed, rename, sealed, unique_sibling
 from prostaflow.engine.typed import Json
 from prostaflow.errors import UserError
 
 FORMAT = 1
 _FILE = "record.json"
+# Beside each record whose users all leave claims, which those of release 0.1.0 do not.
+_TRACKED = "tracked"
 
 
 @dataclass(frozen=True)
@@ -36,10 +38,10 @@ class Records:
         self._root = root
 
     def path(self, key: str, generation: int) -> Path:
-        return self._root / "records" / key[:2] / key / str(generation) / _FILE
+        return self.folder(key) / str(generation) / _FILE
 
     def next_generation(self, key: str) -> int:
-        folder = self.path(key, 0).parents[1]
+        folder = self.folder(key)
         names = os.listdir(folder) if folder.is_dir() else []
         return 1 + max((int(name) for name in names if name.isdecimal()), default=-1)
 
@@ -59,6 +61,18 @@ class Records:
             if path.parent.name.isdecimal() and (record := self.read(path.parents[1].name, int(path.parent.name))):
                 yield record
 
+    def every_or_fail(self) -> Iterator[Record]:
+        """For removing: a folder that cannot be read is an error, as its records may need any object."""
+        for key in (key for group in children(self._root / "records") for key in children(group)):
+            generations = (int(folder.name) for folder in children(key) if folder.name.isdecimal())
+            yield from filter(None, (self.read(key.name, generation) for generation in generations))
+
+    def folder(self, key: str) -> Path:
+        return self._root / "records" / key[:2] / key
+
+    def is_tracked(self, record: Record) -> bool:
+        return self.path(record.key, record.generation).with_name(_TRACKED).exists()
+
     def add(self, record: Record) -> Record:
         """Give the record that stands: this one, or that of a process that finished first."""
         while not self._publish(record):
@@ -76,6 +90,7 @@ class Records:
                 file.write(json.dumps(sealed({"format": FORMAT, **vars(record)}), indent=1))
                 file.flush()
                 os.fsync(file.fileno())
+            (draft / _TRACKED).touch()
             # A folder cannot be renamed over one that has content, so the first writer wins.
             rename(draft, folder)
         except OSError:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from prostaflow.engine.claims import Claim
 from prostaflow.engine.cluster.gpus import CLUSTER_GPUS, take_gpu
 from prostaflow.engine.keeping import Keeper
 from prostaflow.engine.lookups import Lookup, checkpoint_mark
@@ -25,13 +26,18 @@ def look_up(ticket: Ticket) -> None:
 
 
 def run_ticket(ticket: Ticket, threads: int) -> None:
+    with Claim(Path(ticket.store), ticket.paths) as claim:
+        _run_claiming(ticket, threads, claim)
+
+
+def _run_claiming(ticket: Ticket, threads: int, claim: Claim) -> None:
     job = ticket.job
     # If the code was edited since the plan was made, the receipt must not vouch for the plan's code.
     fulfilled = ticket.digest if job.digest_sources() == ticket.sources else None
     print(f"{job.name}: started", flush=True)
     _require_what_was_looked_up(ticket)
     try:
-        outcomes = _attempt_all(ticket, threads)
+        outcomes = _attempt_all(ticket, threads, claim)
     except UnusableGpuError:
         _note(ticket, is_hopeless=True)
         raise
@@ -52,17 +58,18 @@ def run_ticket(ticket: Ticket, threads: int) -> None:
 
 def try_units(ticket: Ticket, threads: int) -> list[str | None]:
     """Run a job outside the workflow, with no receipt, and give each unit's problem."""
-    return [outcome if isinstance(outcome, str) else None for outcome in _attempt_all(ticket, threads)]
+    with Claim(Path(ticket.store), ticket.paths) as claim:
+        return [outcome if isinstance(outcome, str) else None for outcome in _attempt_all(ticket, threads, claim)]
 
 
-def _runner(ticket: Ticket, threads: int = 1) -> UnitRunner:
+def _runner(ticket: Ticket, threads: int = 1, claim: Claim | None = None) -> UnitRunner:
     return UnitRunner(
-        Store(Path(ticket.store)), Keeper(ticket.paths, ticket.store), threads, is_forced(ticket.job.name)
+        Store(Path(ticket.store), claim), Keeper(ticket.paths, ticket.store), threads, is_forced(ticket.job.name)
     )
 
 
-def _attempt_all(ticket: Ticket, threads: int) -> list[Done | str]:
-    attempt, job = _runner(ticket, threads).attempt, ticket.job
+def _attempt_all(ticket: Ticket, threads: int, claim: Claim) -> list[Done | str]:
+    attempt, job = _runner(ticket, threads, claim).attempt, ticket.job
     if job.environment == PLAIN_ENVIRONMENT:
         return spread(attempt, job.units, threads)
     if not Lookup.read(ticket.paths, job.name).is_stored or is_forced(job.name) or not _is_stored(ticket):

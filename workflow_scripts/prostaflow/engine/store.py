@@ -7,7 +7,8 @@ import uuid
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from prostaflow.engine.files import digest_json, read_json, write_json
+from prostaflow.engine.claims import Claim
+from prostaflow.engine.files import digest_file, digest_json, read_json, write_json
 from prostaflow.engine.objects import Objects
 from prostaflow.engine.records import Record, Records
 from prostaflow.engine.typed import Json
@@ -15,8 +16,8 @@ from prostaflow.errors import RepeatableError
 
 
 class Store:
-    def __init__(self, root: Path) -> None:
-        self._root = root
+    def __init__(self, root: Path, claim: Claim | None = None) -> None:
+        self._root, self._claim = root, claim
         self.objects = Objects(root)
         self.records = Records(root)
 
@@ -26,6 +27,7 @@ class Store:
         `compute` writes into the empty folder that it is given, and returns what to record beside the key.
         """
         key = digest_json(request)
+        self.claim([key])
         generation = self.records.next_generation(key)
         if not force and (record := self.intact(key, generation - 1)):
             return record, False
@@ -41,6 +43,11 @@ class Store:
         for outdated in (self.checkpoint_path(key), self._failure_path(key)):
             outdated.unlink(missing_ok=True)
         return record, True
+
+    def claim(self, names: Iterable[str]) -> None:
+        """Keys or digests, before they are relied on."""
+        if self._claim:
+            self._claim.add(names)
 
     def has_answer(self, key: str) -> bool:
         """Whether `obtain` would compute nothing."""
@@ -77,7 +84,10 @@ class Store:
         try:
             started = time.monotonic()
             hardware = compute(scratch) | {"duration_s": round(time.monotonic() - started, 3)}
-            files = sorted(path for path in scratch.rglob("*") if path.is_file())
-            return {path.relative_to(scratch).as_posix(): self.objects.add(path) for path in files}, hardware
+            digests = {path: digest_file(path) for path in sorted(scratch.rglob("*")) if path.is_file()}
+            self.claim(digests.values())
+            for path, digest in digests.items():
+                self.objects.add(path, digest)
+            return {path.relative_to(scratch).as_posix(): digest for path, digest in digests.items()}, hardware
         finally:
             shutil.rmtree(scratch, ignore_errors=True)  # on NFS a file that is still open stays

@@ -57,8 +57,7 @@ class UnitRunner:
                 record, was_computed = self.obtain(unit)
             destinations = {name: _destination(unit, name) for name in record.outputs}
             for name, destination in destinations.items():
-                self.keeper.make_way(destination)
-                self.store.objects.copy_out(record.outputs[name], Path(destination))
+                self.keeper.place(record.outputs[name], destination)
         except UnusableGpuError:  # it is the whole job's
             raise
         except (UserError, OSError) as error:
@@ -75,7 +74,10 @@ class UnitRunner:
         return self.store.obtain(request, compute, self.is_forced)
 
     def _kept_record(self, unit: Unit, request: Json) -> Record | None:
-        record = self.store.intact(*unit.kept_record) if unit.kept_record and not self.is_forced else None
+        if not unit.kept_record or self.is_forced:
+            return None
+        self.store.claim([unit.kept_record[0]])
+        record = self.store.intact(*unit.kept_record)
         return record if record and record.request["inputs"] == request["inputs"] else None
 
     def _examine(self, path: str) -> tuple[dict[str, list[int]], list[str]]:

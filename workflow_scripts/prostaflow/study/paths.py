@@ -22,6 +22,10 @@ def resolve_path(folder: Path, typed: str) -> str:
     return path.removeprefix(os.getcwd() + os.sep)
 
 
+def store_path(folder: Path, typed: str | None) -> str:
+    return resolve_path(folder, typed) if typed else DEFAULT_STORE
+
+
 @cache
 def case_folder(case: str) -> str:
     """A case id as one file name. What a file system would misread is written as %XX."""

@@ -1,0 +1,1 @@
+"""Removing from a store and from results: what no study uses, and one patient."""
