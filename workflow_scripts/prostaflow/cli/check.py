@@ -4,7 +4,6 @@ import sys
 from pathlib import Path
 
 from prostaflow.checking.problems import COLUMNS, STOP, describe, problem
-from prostaflow.cli.optional_imports import skip_optional_imports
 from prostaflow.engine.keeping import Keeper
 from prostaflow.engine.runner import try_units
 from prostaflow.engine.staleness import Results
@@ -22,7 +21,6 @@ from prostaflow.study.study import Study, StudyData
 
 
 def check_study(study_file: Path, threads: int) -> None:
-    skip_optional_imports()
     data = load_data(study_file)
     claim_results(study_file, data.paths)
     cases, problems = _convert(data, threads)

@@ -4,7 +4,6 @@ import filecmp
 import os
 from pathlib import Path
 
-from prostaflow.cli.optional_imports import skip_optional_imports
 from prostaflow.engine.files import replacing
 from prostaflow.errors import UserError
 from prostaflow.imaging.formats.names import NIFTI_SUFFIXES
@@ -13,7 +12,6 @@ from prostaflow.imaging.volume import Volume
 
 
 def convert_scan(source: Path, out: Path, series: str | None, channel: int | None) -> Volume:
-    skip_optional_imports()
     from prostaflow.imaging.formats.nifti import write_nifti
 
     if not out.name.endswith(NIFTI_SUFFIXES):

@@ -20,6 +20,7 @@ from prostaflow.cli.arguments import (
     TrustCode,
 )
 from prostaflow.cli.installation import find_study
+from prostaflow.engine.optional_imports import skip_optional_imports
 from prostaflow.errors import UserError
 from prostaflow.scoring.columns import DEFAULT_TOLERANCE_MM
 
@@ -245,6 +246,7 @@ def score(
 
 def main() -> None:
     collect_garbage_seldom()
+    skip_optional_imports()
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # the matrices are small, and cases are spread over the cores
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from prostaflow.cli.optional_imports import skip_optional_imports
 from prostaflow.errors import UserError
 from prostaflow.imaging.labels import FEW_LABELS, names_something_else
 from prostaflow.imaging.mask_contents import MaskContents
@@ -39,7 +38,6 @@ def score_masks(
     prediction: Side, reference: Side, image: Path | None, tolerance_mm: float
 ) -> dict[str, dict[str, float]]:
     """By region."""
-    skip_optional_imports()
     if prediction.labels.keys() != reference.labels.keys() or (
         _UNNAMED in reference.labels and len(reference.labels) > 1
     ):

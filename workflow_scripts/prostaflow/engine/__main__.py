@@ -6,6 +6,7 @@ from pathlib import Path
 
 from prostaflow.allocator import collect_garbage_seldom, keep_freed_memory
 from prostaflow.engine.cluster.frameworks import move_into_environment
+from prostaflow.engine.optional_imports import skip_optional_imports
 from prostaflow.engine.runner import look_up, run_ticket
 from prostaflow.engine.tickets import Ticket
 from prostaflow.errors import UserError
@@ -14,6 +15,7 @@ from prostaflow.errors import UserError
 signal.signal(signal.SIGTERM, signal.SIG_DFL)
 collect_garbage_seldom()
 keep_freed_memory()
+skip_optional_imports()
 try:
     ticket = Ticket.read(Path(sys.argv[2]))
     move_into_environment(ticket.job.environment)

@@ -18,6 +18,7 @@ import numpy as np
 
 from prostaflow.allocator import collect_garbage_seldom, keep_freed_memory
 from prostaflow.engine.cluster.frameworks import move_into_environment
+from prostaflow.engine.optional_imports import skip_optional_imports
 from prostaflow.errors import UserError
 from prostaflow.learning.engine import import_framework, open_engine
 from prostaflow.learning.inference import channel_count, predict_arrays
@@ -129,4 +130,5 @@ if __name__ == "__main__":
     move_into_environment(sys.argv[1])
     collect_garbage_seldom()
     keep_freed_memory()
+    skip_optional_imports()
     _serve(sys.argv[1], Connection(int(sys.argv[2])))

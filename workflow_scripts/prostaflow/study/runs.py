@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 
@@ -33,7 +34,7 @@ class RunId:
     def split_name(self) -> str:
         return split_name(self.setup, self.fold)
 
-    @property
+    @cached_property
     def name(self) -> str:
         return f"{self.model_name}/{self.split_name}"
 

@@ -2,12 +2,10 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
-from typing import TYPE_CHECKING
+
+from pydantic import ValidationError
 
 from prostaflow.errors import UserError
-
-if TYPE_CHECKING:  # an install for prediction alone has none
-    from pydantic import ValidationError
 
 
 def suggest(given: str, known: Iterable[str]) -> str:
@@ -16,7 +14,7 @@ def suggest(given: str, known: Iterable[str]) -> str:
     return f"Did you mean `{close[0]}`?" if close else f"Choose from: {', '.join(known)}."
 
 
-def explain(error: "ValidationError", prefix: tuple[str, ...] = ()) -> UserError:
+def explain(error: ValidationError, prefix: tuple[str, ...] = ()) -> UserError:
     lines = []
     for found in error.errors():
         key = ".".join(str(part) for part in (*prefix, *found["loc"]) if part != "[key]")
