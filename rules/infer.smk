@@ -1,3 +1,8 @@
+def group_of_postprocessing(wildcards):
+    """A later stage waits for an earlier one's masks, so the two cannot share a submission."""
+    return "stage" if RunId.of_job(RUN.job("postprocess").format(**wildcards)).stage else "score"
+
+
 rule infer:
     """Run one model on its fold's test cases."""
     input:
@@ -28,7 +33,7 @@ rule postprocess:
     log:
         paths.log(RUN.job("postprocess")),
     group:
-        "score"
+        group_of_postprocessing
     conda:
         "../envs/imaging.yaml"
     resources:

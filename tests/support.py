@@ -103,7 +103,7 @@ def command(program, *arguments, cwd=None, fails=False, env=None):
 
 def run_study(folder, *arguments, verb="run", verbose=True, env=None, **options):
     """What it printed, and how many units of each step it computed."""
-    options["env"] = {VERBOSE: str(int(verbose))} | (env or {})
+    options["env"] = (env or {}) | {VERBOSE: str(int(verbose))}
     before = set(folder.glob(".store/records/*/*/*/record.json"))
     output = command("prostaflow", verb, "study.yaml", *arguments, cwd=folder, **options)
     added = set(folder.glob(".store/records/*/*/*/record.json")) - before

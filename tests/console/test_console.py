@@ -1,5 +1,6 @@
 import os
 import pty
+import re
 import signal
 import subprocess
 import sys
@@ -102,3 +103,11 @@ def test_a_jobs_warnings_come_through_and_a_silent_death_is_explained():
     assert notices("j", printed) == [f"{CPU_WARNING} its driver is old", "j: resuming after step 1,200"]
     assert "lack of memory" in cause(printed, "")[0]
     assert cause(printed, "It was pre-empted.") == ["It was pre-empted."]
+
+
+def test_a_cascades_dry_run_on_slurm_has_real_times(tmp_path):
+    cohorts = {"ours": {"layout": "phantoms", "scanner": "a", "patients": 4}}
+    write_study(tmp_path, task="cascade", cohorts=cohorts, models={"m": {"recipe": "compact", "budget": 100}})
+    output, _ = run_study(tmp_path, "-n", "--profile", "slurm", verbose=False)
+    assert max(map(int, re.findall(r"runtime=(\d+)", output))) > 20
+    assert re.search(r"4 trainings of m\.\nRoughly .* on GPU nodes", output)

@@ -17,6 +17,7 @@ from prostaflow.steps import describe_model
 
 # Settings of steps that follow from others, and are no keys of a study file.
 _DERIVED = ("rows", "patients", "cases", "links", "tasks", "window_px", "test_side", "network_code", "engine")
+_EDITED_STUDY = "the study file changed"
 _MOST_NAMED, _LONGEST_VALUE = 3, 40
 
 
@@ -76,7 +77,7 @@ def _own_causes(job: Job, why: str, results: Results) -> list[Cause]:
 def _unexplained(job: Job, receipt: Receipt) -> str:
     if receipt.ticket is None:
         return "the code was edited while it ran"
-    return "the study file changed" if receipt.declared != job.declared else "it is planned in another way"
+    return _EDITED_STUDY if receipt.declared != job.declared else "it is planned in another way"
 
 
 def _changes_of_plan(job: Job, receipt: Receipt, results: Results) -> Iterator[Cause]:
@@ -114,6 +115,8 @@ def _changes_of_unit(unit: Unit, entry: Entry, job: Job, results: Results) -> It
             for names, what in _changed_settings(record.request["settings"], unit.settings):
                 if "preparation" in names:  # later steps carry these too, and the job that reads them has a new name
                     yield Cause(Rank.DIRECT, "prepare", what)
+                elif job.is_final:  # the tables and the report restate the whole study
+                    yield Cause(Rank.UNEXPLAINED, job.name, _EDITED_STUDY)
                 elif names[0] not in _DERIVED:
                     yield Cause(rank, job.name, what)
                 elif job.name == "split":

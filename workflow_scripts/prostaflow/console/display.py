@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from prostaflow.checking.problems import LOOK
 from prostaflow.console.board import Board
 from prostaflow.console.forecast import Forecast
-from prostaflow.console.messages import cause, notices
+from prostaflow.console.messages import cause, notices, own_error
 from prostaflow.console.stages import by_stage, stage_of
 from prostaflow.console.wording import counted, duration
 from prostaflow.engine.activity import Attempt
@@ -59,6 +59,10 @@ class RunDisplay:
         # The results follow the last stage at once.
         if jobs <= self._done and len(self._done) < len(self._expected_s) and not self._board:
             print(f"{stage_of(job)}: {counted(len(jobs), 'job')} done, {self._elapsed()} so far.", flush=True)
+
+    def stopped(self, attempt: Attempt) -> None:
+        """The whole run was told to stop. A training says where it will resume."""
+        self._say_once(own_error(attempt.printed()))
 
     def failed(self, attempt: Attempt, slurms_reason: str, will_retry: bool) -> None:
         printed = attempt.printed()

@@ -17,6 +17,8 @@ class Display(Protocol):
 
     def finished(self, attempt: Attempt) -> None: ...
 
+    def stopped(self, attempt: Attempt) -> None: ...
+
     def failed(self, attempt: Attempt, slurms_reason: str, will_retry: bool) -> None: ...
 
     def close(self, has_succeeded: bool) -> None: ...
@@ -49,6 +51,12 @@ class Monitor:
             attempt = self._attempts.pop(self._job_of(log), None)
             if attempt and self._display:
                 self._display.finished(attempt)
+
+    def stopped(self, log: str) -> None:
+        with self._lock:
+            attempt = self._attempts.pop(self._job_of(log), None)
+            if attempt and self._display:
+                self._display.stopped(attempt)
 
     def failed(self, log: str, slurms_reason: str, will_retry: bool) -> None:
         with self._lock:

@@ -58,7 +58,8 @@ class Activity:
 
     @classmethod
     def read(cls, paths: WorkPaths) -> Self:
-        attempts, waiting = {}, set()
+        attempts: dict[str, Attempt] = {}
+        waiting: set[str] = set()
         for path in _files(paths):
             if stored := read_json(path):
                 is_alive = _is_alive(path)

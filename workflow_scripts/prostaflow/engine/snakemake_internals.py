@@ -22,8 +22,13 @@ _WHERE_SLURM_IS = ("SLURM_CONF", "SLURM_CONF_SERVER")
 _NOTHING_TO_DO = "Nothing to be done"
 # How Snakemake's messages start: the remarks that the console lets through, and the errors that it words itself.
 _WORTH_SAYING = (_NOTHING_TO_DO, "Will exit after", "Terminating processes", "Creating conda environment")
-_OF_A_FAILED_JOB = ("Error in rule", "Error in group", "Exiting because a job execution failed")
-_OF_A_FAILED_JOB += ("RuleException:\nCalledProcessError", "WorkflowError:\nAt least one job did not complete")
+_OF_A_FAILED_JOB = (
+    "Error in rule",
+    "Error in group",
+    "Exiting because a job execution failed",
+    "RuleException:\nCalledProcessError",
+    "WorkflowError:\nAt least one job did not complete",
+)
 
 # What follows a failed job, which is given by the path of its receipt if it has one.
 Verdict = Callable[[str, Ending], Next]
@@ -37,6 +42,8 @@ class Listener(Protocol):
     def submitted(self, log: str, slurm_id: str) -> None: ...
 
     def finished(self, log: str) -> None: ...
+
+    def stopped(self, log: str) -> None: ...
 
     def failed(self, log: str, slurms_reason: str, will_retry: bool) -> None: ...
 
@@ -101,8 +108,10 @@ class Snakemake:
         snakemake.io.remove = guarded
 
     @property
-    def cores(self) -> int:
-        return int(self._workflow.resource_settings.cores or 1)
+    def local_cores(self) -> int | None:
+        """None if jobs go to a cluster, or would but for a dry run, which keeps only the profile's resources."""
+        is_for_slurm = self.is_dry_run and any(name.startswith("slurm_") for name in self.default_resources())
+        return None if self.is_submitting() or is_for_slurm else int(self._workflow.resource_settings.cores or 1)
 
     def threads_of_jobs_to_run(self) -> dict[str, int]:
         """By the path of each one's log. Known only once the Snakefile has been read."""
@@ -126,17 +135,19 @@ class Snakemake:
     def quieten(self) -> None:
         """Once it runs jobs, show only its warnings and unusual errors. Its log file still gets everything."""
         (handler,) = (each for each in snakemake.logging.logger.handlers if each.name == "DefaultStreamHandler")
-        is_running = False
+        is_running, last_said = False, ""
 
         def passes(record: logging.LogRecord) -> bool:
-            nonlocal is_running
-            is_running |= getattr(record, "event", None) == "workflow_started"
+            nonlocal is_running, last_said
+            if getattr(record, "event", None) == "workflow_started":
+                is_running = not self.is_dry_run
+                return False
             if not is_running:  # so --dag, --summary, --unlock and the like speak for themselves
                 return True
             text = str(record.msg)
-            if text.startswith(_WORTH_SAYING) or (
-                record.levelno > logging.INFO and not text.startswith(_OF_A_FAILED_JOB)
-            ):
+            is_trouble = record.levelno > logging.INFO and not text.startswith(_OF_A_FAILED_JOB)
+            if (is_trouble or text.startswith(_WORTH_SAYING)) and text != last_said:
+                last_said = text
                 print(text, file=sys.stderr, flush=True)  # as it is now: a live display stands in for it
             return False
 
@@ -174,7 +185,10 @@ class Snakemake:
             handle_error(job, **options)
             reason = reasons.pop(job, "")
             for log in _logs(job):
-                listener.failed(log, reason, will_retry=job not in scheduler.failed)
+                if scheduler._user_kill:
+                    listener.stopped(log)
+                else:
+                    listener.failed(log, reason, will_retry=job not in scheduler.failed)
 
         vars(scheduler).update(run=on_run, _handle_error=on_error)
         vars(executor).update(report_job_submission=on_submission, report_job_error=on_report)

@@ -1,7 +1,6 @@
 """What the Snakefile opens. A job on a cluster node opens it again, and only reads the plan."""
 
 import atexit
-import sys
 from typing import Any
 
 from prostaflow.allocator import collect_garbage_seldom
@@ -31,8 +30,8 @@ class StudyWorkflow(PlannedWorkflow):
         if not snakemake.is_scheduler:
             return
         if snakemake.is_dry_run:
-            snakemake.when_jobs_are_listed(lambda: self._print_last(self._forecast().describe()))
-        elif snakemake.is_for_console:
+            snakemake.when_jobs_are_listed(lambda: atexit.register(print, f"\n{self._forecast().describe()}"))
+        if snakemake.is_for_console:
             snakemake.quieten()
         if not any(job.is_stale for job in self.plan.jobs):
             snakemake.when_nothing_is_to_do(lambda: show_results(self.paths))
@@ -61,18 +60,10 @@ class StudyWorkflow(PlannedWorkflow):
         return self._planner.estimates.seconds(job, machine)
 
     def _forecast(self) -> Forecast:
-        is_submitting, by_log = self.snakemake.is_submitting(), self.snakemake.threads_of_jobs_to_run()
-        threads = {name: by_log[log] for name in self.plan.by_name if (log := self.paths.log(name)) in by_log}
-        has_gpu = self.site.has_gpus if is_submitting else bool(local_slots())
-        machine = self._resources.machine(has_gpu)
-        stored = self._planner.estimates.stored_trainings(threads.keys(), self.forced_jobs())
-        seconds = {
-            name: self._planner.estimates.seconds(name, machine, count, name in stored)
-            for name, count in threads.items()
-        }
-        cores = None if is_submitting else self.snakemake.cores
-        return Forecast(self.plan.study, seconds, threads, stored, cores, has_gpu, len(local_slots()))
-
-    @staticmethod
-    def _print_last(text: str) -> None:
-        atexit.register(print, f"\n{text}", file=sys.stdout)
+        cores, estimates = self.snakemake.local_cores, self._planner.estimates
+        by_log = self.snakemake.threads_of_jobs_to_run()
+        threads = {job: by_log[log] for job in self.plan.by_name if (log := self.paths.log(job)) in by_log}
+        machine = self._resources.machine(has_gpu=bool(local_slots()) if cores else self.site.has_gpus)
+        stored = estimates.stored_trainings(threads.keys(), self.forced_jobs())
+        seconds = {job: estimates.seconds(job, machine, count, job in stored) for job, count in threads.items()}
+        return Forecast(self.plan.study, seconds, threads, stored, cores, machine.has_gpu, len(local_slots()))
