@@ -91,6 +91,14 @@ def test_a_patient_is_found_after_their_row_and_files_are_gone():
     assert theirs.isdisjoint(written().values())
 
 
+def test_results_are_erased_whose_records_another_studys_erasure_took():
+    theirs = made_of("=1+1")
+    shutil.rmtree(".store/records")
+    shutil.rmtree(".store/objects")
+    erase_patient([FILE], "=1+1", removes=True)
+    assert [name for name, content in written().items() if b"=1+1" in content or content in theirs] == []
+
+
 def test_gc_leaves_the_audit_whole_and_takes_a_dropped_ticket():
     tickets = Path(".snakemake/prostaflow/s/tickets")
     current = contents(tickets)

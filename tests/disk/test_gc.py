@@ -145,6 +145,12 @@ def test_a_killed_removal_stops_no_job_for_long():
     assert collect() == {"now"}
 
 
+def test_a_record_that_passes_bytes_on_keeps_their_maker():
+    scores = run(OURS, "scores").outputs["file"]
+    run(OURS, "table", content="scores", inputs={"scores": scores})
+    assert collect() == {"scores", "table"}
+
+
 def test_the_way_from_first_weights_back_to_their_scans_is_kept():
     scan = run(OURS, "scan", step="convert").outputs["file"]
     arrays = run(OURS, "arrays", step="prepare", inputs={"image": scan}).outputs["file"]

@@ -34,7 +34,7 @@ def derived_from(person: Person, lineage: Lineage) -> Derived:
         if not keys.isdisjoint(map(case_key, node.record.request["problems"])):
             _follow([node], lineage, found, objects)
     others = outputs_of(node for node in lineage.nodes if node not in found)
-    return Derived(list(found), objects, _weights(objects, lineage), others)
+    return Derived(list(found), objects - others, _weights(objects, lineage), others)
 
 
 def _follow(start: list[Node], lineage: Lineage, found: dict[Node, None], objects: set[str]) -> None:
@@ -44,7 +44,7 @@ def _follow(start: list[Node], lineage: Lineage, found: dict[Node, None], object
             continue
         found[node] = None
         for digest in node.outputs.values():
-            if digest not in objects and all(maker in found for maker in lineage.makers[digest]):
+            if digest not in objects and all(origin in found for origin in lineage.origins(digest)):
                 objects.add(digest)
                 waiting += [reader for reader in lineage.readers[digest] if reader.step not in _LEARNING]
 

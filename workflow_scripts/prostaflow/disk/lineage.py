@@ -33,6 +33,11 @@ class Lineage:
             for digest in set(node.inputs.values()):
                 self.readers[digest].append(node)
 
+    def origins(self, digest: str) -> list[Node]:
+        """Its makers, without those that only pass it on from another: one run's scores are also the table of cases."""
+        makers = self.makers[digest]
+        return [node for node in makers if digest not in node.inputs.values()] or makers
+
     def of_step(self, step: str) -> list[Node]:
         return [node for node in self.nodes if node.step == step]
 

@@ -3,12 +3,14 @@
 import json
 import os
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from prostaflow.disk.derived import Derived
 from prostaflow.disk.person import KnownCases
+from prostaflow.engine.chain import Chain, Link
 from prostaflow.engine.files import children, digest_file, files_in, is_draft
 from prostaflow.engine.keeping import Keeper
 from prostaflow.engine.receipts import receipts_of
@@ -55,11 +57,22 @@ class Traces:
 def find_traces(known: KnownCases, cases: Collection[str], derived: Derived, raw: Collection[str]) -> Traces:
     """`raw` has the real paths of the user's own files, which are never among them."""
     paths, of_cases = known.study.paths, _paths_of_cases(cases)
-    jobs, written = _jobs_and_their_files(paths, of_cases, derived)
+    receipts = receipts_of(paths)
+    chain = Chain(filter(None, receipts.values()))
+    links = _links_showing(chain, paths, of_cases, derived)
+    showing = {link.receipt.job for link in links}
+    jobs = [
+        job
+        for job, receipt in receipts.items()
+        if not receipt or job in showing or any(of_cases.fullmatch(_below(paths, path)) for path in receipt.files)
+    ]
+    outputs = (os.path.normpath(path) for link in links for path in link.entry.outputs.values())
+    written = {path for path in outputs if path.startswith(f"{paths.root}/")}
     if any(case.key in cases for case in known.study.cases):
         written |= {paths.splits, paths.patients, paths.kept_out}
     # A file of many cases counts whoever edited it: a table with a column added still has the person's row.
-    shared_names = {Path(name).name for node in derived.records for name in node.outputs} if cases else set()
+    names = written | {name for node in derived.records for name in node.outputs}
+    shared_names = {Path(name).name for name in names} if cases else set()
     results = dict(_files_below(Path(paths.root)))
     aside = dict(each for folder in children(Path(paths.set_aside)) for each in _files_below(folder))
     digests = {file: digest_file(file) for file in results | aside if file.is_file()}
@@ -75,7 +88,7 @@ def find_traces(known: KnownCases, cases: Collection[str], derived: Derived, raw
     # A folder among the results may be a link to another disk.
     results |= {Path(path): _below(paths, path) for path in written if os.path.lexists(path)}
     theirs = [file for file, below in (results | aside).items() if is_theirs(file, below)]
-    stored = derived.objects | derived.others
+    stored = derived.objects.union(derived.others, *(each.outputs.values() for each in chain.receipts.values()))
     weights = {file: digest for file, digest in digests.items() if digest in derived.weights}
     return Traces(
         known.study,
@@ -89,19 +102,25 @@ def find_traces(known: KnownCases, cases: Collection[str], derived: Derived, raw
     )
 
 
-def _jobs_and_their_files(
-    paths: ResultPaths, of_cases: re.Pattern[str], derived: Derived
-) -> tuple[list[str], set[str]]:
-    keys = {node.key for node in derived.records}
-    jobs: list[str] = []
-    written: set[str] = set()
-    for job, receipt in receipts_of(paths).items():
-        entries = [entry for entry in receipt.entries if entry.key in keys] if receipt else []
-        outputs = (os.path.normpath(path) for entry in entries for path in entry.outputs.values())
-        written.update(path for path in outputs if path.startswith(f"{paths.root}/"))
-        if not receipt or entries or any(of_cases.fullmatch(_below(paths, path)) for path in receipt.files):
-            jobs.append(job)
-    return jobs, written
+def _links_showing(chain: Chain, paths: ResultPaths, of_cases: re.Pattern[str], derived: Derived) -> set[Link]:
+    """By their paths too, as erasing the person from another study has taken the records of a shared store."""
+    keys, readers = {node.key for node in derived.records}, defaultdict(list)
+    links = [link for link in chain.links if not link.receipt.job.startswith(("fit/", *_TRAINING_JOBS))]
+    for link in links:
+        for path in link.entry.inputs.values():
+            readers[path].append(link)
+    waiting = [
+        link
+        for link in links
+        if link.entry.key in keys
+        or any(of_cases.fullmatch(_below(paths, path)) for path in link.entry.outputs.values())
+    ]
+    found = set(waiting)
+    for link in waiting:
+        more = {reader for path in link.entry.outputs.values() for reader in readers[path]} - found
+        found |= more
+        waiting += more
+    return found
 
 
 def _paths_of_cases(cases: Iterable[str]) -> re.Pattern[str]:

@@ -75,7 +75,7 @@ def with_their_sources(kept: Iterable[Node], lineage: Lineage) -> set[Node]:
     while waiting:
         node = waiting.pop()
         for role, digest in node.inputs.items():
-            makers = lineage.makers[digest]
+            makers = lineage.origins(digest)
             needed = set(makers) if found.isdisjoint(makers) else set()
             if role == "first weights":
                 needed |= _learned_from(digest, lineage)
