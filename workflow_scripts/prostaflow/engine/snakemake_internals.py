@@ -117,14 +117,14 @@ class Snakemake:
         """By the path of each one's log. Known only once the Snakefile has been read."""
         return {log: job.threads for job in self._workflow.dag.needrun_jobs() for log in _logs(job)}
 
-    def when_jobs_are_listed(self, call: Callable[[], None]) -> None:
+    def when_jobs_are_listed(self, call: Callable[[], object]) -> None:
         """A dry run has no `onstart`."""
         self._on_message("Job stats", cache(call))
 
     def when_nothing_is_to_do(self, call: Callable[[], None]) -> None:
         self._on_message(_NOTHING_TO_DO, call)
 
-    def _on_message(self, start: str, call: Callable[[], None]) -> None:
+    def _on_message(self, start: str, call: Callable[[], object]) -> None:
         class Hook(logging.Handler):
             def emit(self, record: logging.LogRecord) -> None:
                 if str(record.msg).startswith(start):
