@@ -27,3 +27,11 @@ def write_python_examples(page, folder):
         if name := re.match(r"# (\S+\.py)\n", block):
             (folder / name[1]).parent.mkdir(exist_ok=True)
             (folder / name[1]).write_text(block)
+
+
+def sessions(text):
+    """Each command in a page's `console` blocks, with what the page says that it prints."""
+    for block in re.findall(r"```console\n(.*?)```", text, re.DOTALL):
+        for shown in re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]:
+            typed, _, printed = shown.partition("\n")
+            yield typed, printed
