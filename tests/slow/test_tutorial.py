@@ -5,9 +5,10 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from subprocess import PIPE, STDOUT
 
 from manual import blocks, sessions
-from support import REPOSITORY, read_table
+from support import REPOSITORY, VERBOSE, read_table
 
 
 def wording(text):
@@ -16,19 +17,13 @@ def wording(text):
     return {re.sub(r"[\d\s.]+", " ", line).strip() for line in lines} - {""}
 
 
-def test_the_tutorial_works_and_prints_what_it_shows(tmp_path):
-    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+def test_the_tutorial_works_and_prints_what_it_shows(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    monkeypatch.setenv(VERBOSE, "0")
+    monkeypatch.setenv("COLUMNS", "100")
     (study,) = blocks("tutorial.md", "yaml")
     for typed, shown in sessions((REPOSITORY / "docs/tutorial.md").read_text()):
-        done = subprocess.run(
-            typed,
-            shell=True,
-            cwd=tmp_path,
-            env=environment,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-        )
+        done = subprocess.run(typed, shell=True, cwd=tmp_path, stdout=PIPE, stderr=STDOUT, text=True)
         assert done.returncode == 0, f"{typed}\n{done.stdout}"
         assert wording(shown) - wording(done.stdout) == set(), done.stdout
         if typed.startswith("prostaflow init"):
