@@ -11,7 +11,7 @@ need = for each in $(1); do command -v $$each >/dev/null || test -e $$each || { 
 .PHONY: demo bench test lint test-faults test-slurm test-environments test-shared test-studies test-methods test-report test-wheel format envs docs install
 
 demo: $(INSTALLED)
-	$(BIN)/prostaflow run config.yaml --quiet rules progress
+	$(BIN)/prostaflow run config.yaml
 
 test: lint
 	$(BIN)/python -m compileall -q workflow_scripts
@@ -50,7 +50,7 @@ test-methods: $(INSTALLED)
 
 test-report: $(INSTALLED)
 	$(call need,chromium pdflatex pdftotext /usr/share/texmf/tex/latex/lm,chromium texlive-latex-base lmodern poppler-utils)
-	$(PYTEST) tests/slow/test_report.py tests/slow/test_evidence.py
+	$(PYTEST) tests/slow/test_report.py tests/slow/test_evidence.py tests/slow/test_tutorial.py
 
 test-wheel: $(INSTALLED)
 	$(BIN)/pytest tests/slow/test_wheel.py

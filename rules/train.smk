@@ -13,7 +13,7 @@ rule pretrain:
         paths.log("pretrain/{model}"),
     conda:
         plan.environment("pretrain/{model}")
-    threads: 4
+    threads: plan.threads("pretrain/{model}", most=4)
     resources:
         **resources_of("pretrain/{model}"),
     shell:
@@ -35,7 +35,7 @@ rule train:
         paths.log(RUN.job("train")),
     conda:
         plan.environment(RUN.job("train"))
-    threads: 4
+    threads: plan.threads(RUN.job("train"), most=4)
     resources:
         **resources_of(RUN.job("train")),
     shell:

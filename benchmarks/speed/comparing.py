@@ -13,7 +13,7 @@ def rows() -> Iterator[Row]:
         cohorts = {"c": {"cases": str(scans / "cases.csv"), "ignore_dicom_ids": True}}
         models = {"reference": {"predictions": "{mask}"}}
         study = write_study(folder, cohorts, setups={"s": {"test": ["c"]}}, models=models, subgroups=["gland_volume"])
-        commands = [
+        commands: list[list[object]] = [
             ["init", scans, "--out", "draft"],
             ["run", study, "--cores", CORES],
             ["audit", study],

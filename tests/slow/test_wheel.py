@@ -45,7 +45,7 @@ def programs(source, tmp_path_factory):
 
 
 def test_the_wheel_runs_the_demo(programs, tmp_path):
-    assert "The data are synthetic" in run(programs / "prostaflow", "run", "demo", "--max-threads=1", cwd=tmp_path)
+    assert "The data are synthetic" in run(programs / "prostaflow", "run", "demo", cwd=tmp_path)
     assert (tmp_path / "results/demo/report.html").exists()
     assert "Nothing to be done" in run(programs / "prostaflow", "run", "demo", cwd=tmp_path)
     run(programs / "prostaflow", "audit", "demo", cwd=tmp_path)

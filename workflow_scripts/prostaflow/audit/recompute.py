@@ -13,7 +13,6 @@ from tempfile import TemporaryDirectory
 from prostaflow.audit.checks import Audit, Finding
 from prostaflow.engine.chain import Chain, describe_hardware
 from prostaflow.engine.code import code_differences
-from prostaflow.engine.files import write_json
 from prostaflow.engine.receipts import Receipt
 from prostaflow.engine.records import Record, Records
 from prostaflow.engine.tickets import Job, Ticket, Unit
@@ -93,7 +92,7 @@ class _Rerun:
             for unit in map(Unit.without_excluded, job.units)
         ]
         store, ticket = self._moved("store"), Path(self._moved("ticket.json"))
-        write_json(ticket, Ticket.issue(replace(job, units=units), self._paths, store).as_json())
+        Ticket.issue(replace(job, units=units), self._paths, store).write(ticket)
         # Its own process, as two frameworks never share one.
         command = [sys.executable, "-P", "-m", "prostaflow.engine", "run", str(ticket), str(threads)]
         subprocess.run(command, env=os.environ | {"OMP_NUM_THREADS": str(threads)}, stdout=sys.stderr, check=False)

@@ -1,5 +1,7 @@
 """How far each run has come."""
 
+from contextlib import suppress
+
 from prostaflow.audit.causes import causes_by_job, explain
 from prostaflow.console.messages import own_error
 from prostaflow.console.wording import how_far, is_queued
@@ -40,6 +42,8 @@ class _Survey:
         self.jobs = {job.name: job for job in KeptTrainings(self._results).applied(plan_jobs(study))}
         self._activity = Activity.read(study.paths)
         self._why_stale = {name: self._results.why_stale(name, job.digest()) for name, job in self.jobs.items()}
+        with suppress(OSError):  # the study may be another user's
+            self._results.remember()
         self._causes = causes_by_job(self.jobs.values(), self._why_stale, self._results)
 
     def state(self, names: list[str]) -> State:

@@ -158,7 +158,7 @@ def reproduce(
     ] = None,
     trust_code: Annotated[bool, typer.Option("--trust-code", help="Run the Python files of its author's own.")] = False,
 ) -> None:
-    """Run an export's study again, and say whether each result matches. Other options go to Snakemake."""
+    """Run an export's study again, and say whether each result matches. Other options are as for `run`."""
     from prostaflow.cli import reproduce as reproducing
 
     reproducing.reproduce(crate, scans or [], out, trust_code, context.args)

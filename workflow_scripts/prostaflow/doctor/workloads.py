@@ -2,20 +2,15 @@
 
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
-from pathlib import Path
 
-from prostaflow.imaging.tasks import GLAND, task_named
+from prostaflow.imaging.tasks import GLAND
 from prostaflow.learning.models import Description
+from prostaflow.pipeline.estimates import counted_slices, training_steps
 from prostaflow.pipeline.jobs import plan_jobs
-from prostaflow.report.csv_files import read_csv
-from prostaflow.scoring.columns import case_key
 from prostaflow.steps import describe_model, train
 from prostaflow.study.models import resolve_model
 from prostaflow.study.runs import RunId
 from prostaflow.study.study import Study
-
-# Until `check` has counted them.
-_USUAL_SLICES = {"slices": 26, "gland_slices": 15}
 
 
 @dataclass
@@ -36,18 +31,13 @@ def usual_workloads() -> list[Workload]:
 
 def study_workloads(study: Study) -> list[Workload]:
     """Controls are left out, as they train on the CPU in moments."""
-    checked = Path(study.paths.checked("cases.csv"))
-    counted = {case_key(row): row for row in read_csv(checked, list(_USUAL_SLICES))} if checked.exists() else {}
+    counted = counted_slices(study.paths)
     workloads: dict[str, Workload] = {}
     for job in (job for job in plan_jobs(study) if job.wants_gpu and job.units[0].step == train.STEP.name):
-        training, describing = job.units
+        _, describing = job.units
         run, (_, model) = RunId.of_job(job.name), describe_model.STEP.arguments(describing)
         label = replace(run, repeat=0).model_name if run else f"{job.name.partition('/')[2]}, pre-training"
-        sees_only_gland = task_named(model.task).is_given_gland or model.training.slices == "labelled"
-        cases = (counted.get(case, _USUAL_SLICES) for case in (training.exclusion.cases if training.exclusion else ()))
         workload = workloads.setdefault(label, Workload(label, model))
         workload.trainings += 1
-        workload.steps += model.training.steps(
-            sum(case["gland_slices" if sees_only_gland else "slices"] for case in cases)
-        )
+        workload.steps += training_steps(job, counted)
     return list(workloads.values())

@@ -15,9 +15,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
-from prostaflow.engine.files import children, digest_json, is_draft, replacing, write_json
+from prostaflow.engine.digest_cache import signature
+from prostaflow.engine.files import children, digest_json, is_draft, read_json, replacing, write_json
 from prostaflow.engine.paths import WorkPaths
-from prostaflow.engine.receipts import receipts_of
+from prostaflow.engine.receipts import receipted_jobs, receipts_of
 from prostaflow.errors import UserError
 
 _NAMES, _RUNNING = ".txt", ".running"
@@ -77,12 +78,31 @@ def write_claim(store: Path, paths: WorkPaths, names: Iterable[str]) -> Path:
 
 def claim_what_results_rest_on(paths: WorkPaths) -> None:
     """Results that were copied or moved here have no claims of their own yet."""
-    keys: dict[Path, set[str]] = defaultdict(set)
+    receipts = {job: signature(paths.receipt(job)) for job in receipted_jobs(paths)}
+    note, state = Path(paths.planning("claimed.json")), digest_json([os.path.realpath(paths.root), receipts])
+    noted, claims = read_json(note) or (None, {})
+    if noted != state or not _renewed(claims.values()):
+        claims = _claim_receipts(paths)
+        write_json(note, [state, claims])
+    for store in claims:
+        _wait_for_removals(Path(store))
+
+
+def _claim_receipts(paths: WorkPaths) -> dict[str, str]:
+    """Gives each store's claim. Reading a large study's receipts takes seconds."""
+    keys: dict[str, set[str]] = defaultdict(set)
     for receipt in filter(None, receipts_of(paths).values()):
-        keys[Path(receipt.store)].update(entry.key for entry in receipt.entries)
-    for store in (store for store in keys if store.is_dir()):
-        write_claim(store, paths, keys[store])
-        _wait_for_removals(store)
+        keys[receipt.store].update(entry.key for entry in receipt.entries)
+    return {store: str(write_claim(Path(store), paths, keys[store])) for store in keys if os.path.isdir(store)}
+
+
+def _renewed(claims: Iterable[str]) -> bool:
+    try:
+        for claim in claims:
+            os.utime(claim)
+    except FileNotFoundError:
+        return False
+    return True
 
 
 @contextmanager

@@ -148,7 +148,12 @@ def _split(node: ast.stmt) -> Iterator[_Statement]:
         yield _Statement(node, set())
 
 
-def _uses(statement: ast.stmt, module: str) -> Iterator[tuple[str, str]]:
+@cache
+def _uses(statement: ast.stmt, module: str) -> list[tuple[str, str]]:
+    return list(dict.fromkeys(_each_use(statement, module)))
+
+
+def _each_use(statement: ast.stmt, module: str) -> Iterator[tuple[str, str]]:
     for node in ast.walk(statement):
         if isinstance(node, ast.Name):
             yield module, node.id

@@ -5,7 +5,6 @@ Each job gets a ticket. Its rule takes that as an input, and only a stale job's 
 
 import os
 import sys
-import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -50,15 +49,16 @@ class Plan:
         for job in jobs:
             ticket = Ticket.issue(job, results.paths, results.store_path)
             path = results.paths.planning(f"tickets/{ticket.digest}.json")
-            # The time makes each ticket differ, as Snakemake ignores a newer input that has the same checksum.
-            write_json(Path(path), ticket.as_json() | {"issued": time.time()})
-            if not (is_stale := bool(results.why_stale(job.name, ticket.digest))):
+            is_stale = bool(results.why_stale(job.name, ticket.digest))
+            if is_stale or not ticket.is_at(Path(path)):
+                ticket.write(Path(path))
+            if not is_stale:
                 os.utime(path, (1, 1))  # older than any result, so that it starts nothing
             outputs = [path for unit in job.units for path in unit.outputs.values()] if job.is_final else []
             planned.append(
                 PlannedJob(job.name, path, job.needs, job.environment, job.wants_gpu, job.is_brief, is_stale, outputs)
             )
-        results.remember_digests()
+        results.remember()
         return cls(results.paths.study, results.store_path, planned)
 
     @classmethod

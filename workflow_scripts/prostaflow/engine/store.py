@@ -53,12 +53,11 @@ class Store:
         """Whether `obtain` would compute nothing."""
         return bool(self.intact(key, self.records.next_generation(key) - 1) or self.failure(key))
 
-    def lacks(self, records: Iterable[tuple[str, int]], objects: Iterable[str]) -> bool:
-        """Whether any of these is gone. Records are given by key and generation. Nothing is read, so it is quick."""
+    def places(self, records: Iterable[tuple[str, int]], objects: Iterable[str]) -> list[str]:
+        """Records are given by key and generation. As text, since a large study asks for hundreds of thousands."""
         root = str(self._root)
         paths = [f"{root}/records/{key[:2]}/{key}/{generation}" for key, generation in records]
-        paths += [f"{root}/objects/{digest[:2]}/{digest}" for digest in objects]
-        return not all(map(os.path.exists, paths))
+        return paths + [f"{root}/objects/{digest[:2]}/{digest}" for digest in objects]
 
     def failure(self, key: str) -> str | None:
         reason: str | None = read_json(self._failure_path(key))

@@ -1,14 +1,16 @@
 """What the scheduler hands a job: its units, and where to keep and report their results."""
 
 import json
+import time
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
 from prostaflow.engine.code import describe_code, digest_sources
-from prostaflow.engine.files import digest_json
+from prostaflow.engine.files import digest_json, replacing
 from prostaflow.engine.paths import WorkPaths
 from prostaflow.engine.typed import Json
 from prostaflow.errors import UserError
@@ -142,9 +144,20 @@ class Ticket:
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        stored = json.loads(path.read_bytes())
-        job, paths = Job.from_json(stored["job"]), WorkPaths(**stored["paths"])
-        return cls(job, paths, stored["store"], stored["digest"], stored["sources"])
+        heading, job, _ = map(json.loads, path.read_bytes().splitlines())
+        return cls(Job.from_json(job), WorkPaths(**heading.pop("paths")), **heading)
 
-    def as_json(self) -> Json:
-        return vars(self) | {"job": self.job.as_json(), "paths": vars(self.paths)}
+    def write(self, path: Path) -> None:
+        """The time makes each differ, as Snakemake ignores a newer input that has the same checksum."""
+        with replacing(path) as draft:
+            draft.write_text(f"{self._heading()}{json.dumps(self.job.as_json())}\n{time.time()}\n")
+
+    def is_at(self, path: Path) -> bool:
+        with suppress(FileNotFoundError), path.open() as file:
+            return file.readline() == self._heading()
+        return False
+
+    def _heading(self) -> str:
+        """Its first line, whose digest stands for the job."""
+        heading = {"paths": vars(self.paths), "store": self.store, "digest": self.digest, "sources": self.sources}
+        return json.dumps(heading) + "\n"

@@ -34,7 +34,7 @@ class UnitRunner:
     keeper: Keeper
     threads: int
     is_forced: bool
-    _seen: dict[str, tuple[dict[str, list[int]], list[str]]] = field(default_factory=dict)
+    _seen: dict[str, tuple[dict[str, str], list[str]]] = field(default_factory=dict)
 
     def has_answer(self, unit: Unit) -> bool:
         request = self._request(unit.without_excluded())
@@ -80,7 +80,7 @@ class UnitRunner:
         record = self.store.intact(*unit.kept_record)
         return record if record and record.request["inputs"] == request["inputs"] else None
 
-    def _examine(self, path: str) -> tuple[dict[str, list[int]], list[str]]:
+    def _examine(self, path: str) -> tuple[dict[str, str], list[str]]:
         if path not in self._seen:
             self._seen[path] = _examine(path)
         return self._seen[path]
@@ -109,11 +109,11 @@ class UnitRunner:
         return now[1] != digests
 
 
-def _signatures(path: str) -> dict[str, list[int]]:
+def _signatures(path: str) -> dict[str, str]:
     return {file: signature(file) for file in source_files(path)}
 
 
-def _examine(path: str) -> tuple[dict[str, list[int]], list[str]]:
+def _examine(path: str) -> tuple[dict[str, str], list[str]]:
     try:
         return _signatures(path), digest_parts(path, digest_file)
     except OSError as error:

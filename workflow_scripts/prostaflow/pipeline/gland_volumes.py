@@ -31,7 +31,7 @@ def gland_volumes(data: StudyData) -> dict[Case, float]:
             )
         units |= dict(zip(cohort.cases, convert.job(data, cohort).units, strict=True))
     found = {case: _stored(unit, results) for case, unit in units.items()}
-    results.remember_digests()
+    results.remember()
     if lacking := [case for case, digest in found.items() if not digest]:
         print(f"Converting {len(lacking):,} cases, to balance the folds on their volumes", file=sys.stderr, flush=True)
         cores = min(_MOST_CORES, len(os.sched_getaffinity(0)))

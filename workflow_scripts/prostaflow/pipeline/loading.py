@@ -13,7 +13,7 @@ from prostaflow.papers.registry import require_fit_for_paper
 from prostaflow.pipeline.gland_volumes import gland_volumes
 from prostaflow.study.cohorts import Cohort, load_cohort
 from prostaflow.study.method import Method
-from prostaflow.study.paths import DEFAULT_STORE, ResultPaths, resolve_path
+from prostaflow.study.paths import ResultPaths, store_path
 from prostaflow.study.patients import identify_patients
 from prostaflow.study.settings import StudySettings, read_settings
 from prostaflow.study.study import Study, StudyData, pretraining_cohorts, split_study
@@ -58,7 +58,7 @@ def load_data(path: Path, overrides: Mapping[str, object] | None = None) -> Stud
             )
             for name, given in settings.cohorts.items()
         }
-        store = resolve_path(folder, settings.store) if settings.store else DEFAULT_STORE
+        store = store_path(folder, settings.store)
         _refuse_among_results(paths, [("store", store), *_given_files(cohorts)])
         used = {name: cohort for name, cohort in cohorts.items() if name in in_setups or name in pretrain.values()}
         return StudyData(

@@ -10,7 +10,8 @@ from prostaflow.errors import UserError
 
 def suggest(given: str, known: Iterable[str]) -> str:
     known = sorted(known)
-    close = get_close_matches(given.lower(), known, n=1)
+    containing = [name for name in known if given.lower() in name.split("-")]  # `unet` is nearer to `nnunet`
+    close = containing or get_close_matches(given.lower(), known, n=1)
     return f"Did you mean `{close[0]}`?" if close else f"Choose from: {', '.join(known)}."
 
 
