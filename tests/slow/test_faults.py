@@ -19,7 +19,7 @@ from slow.racing import race
 from small_study import IDS, TINY, edit_keeping_mtime, replace_one_byte, shifted, write_small_study
 from support import contents, read_table, run_study, wait_for, write_table
 
-MODELS = {"m": TINY | {"epochs": 50}, "k": {"recipe": "rundo-unet", "width": 4, "depth": 2, "size": 32, "epochs": 100}}
+MODELS = {"m": TINY | {"epochs": 50}, "k": {"recipe": "rundo-unet", "width": 4, "depth": 2, "size": 32, "epochs": 200}}
 OFTEN = {"PROSTAFLOW_CHECKPOINT_SECONDS": "0.2"}
 
 

@@ -31,6 +31,6 @@ def cause(printed: str, slurms_reason: str) -> list[str]:
     if "Traceback" in printed:
         return printed.splitlines()[-_LAST_LINES:] + reason
     return reason or [
-        "It ended without an error message, as when it is killed for lack of memory. Its last lines:",
+        "It ended without an error message, as when it is killed from outside or for lack of memory. Its last lines:",
         *printed.splitlines()[-_LAST_LINES:],
     ]

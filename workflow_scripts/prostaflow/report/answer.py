@@ -84,7 +84,7 @@ def _verdict(means: Sequence[Row], evidence: Evidence, methods: dict[str, Method
     if close:
         return Verdict(region, f"{model} has the highest mean, but no clear lead", details)
     if any("p_repeats" not in row and (methods[model].trains or methods[row["against"]].trains) for row in rivals):
-        details.append("Another training might not lead. Set `repeats: 3` to find out.")
+        details.append("Another training might not lead. Give the study three repeats to find out.")
         return Verdict(region, f"{model} leads, after one training each", details)
     return Verdict(region, f"{model} is best", [*details, "Its lead over every other model is significant."])
 
