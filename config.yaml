@@ -24,9 +24,10 @@ setups:
 
 models:
   # Any setting of a recipe can be overridden. These are cut down to train in seconds on a CPU.
-  compact: {recipe: compact, width: 16, epochs: 10, steps_per_epoch: 10} # PyTorch
-  segnet: {recipe: rundo-segnet, width: 8, size: 72, depth: 4, steps_per_epoch: 5} # PyTorch
-  pix2pix: {recipe: rundo-pix2pix, width: 8, size: 72, depth: 6, steps_per_epoch: 4} # PyTorch
-  unet: {recipe: rundo-unet, width: 8, size: 72, steps_per_epoch: 8} # Keras on TensorFlow
-  znet: {recipe: znet, width: 8, size: 64, depth: 3, interpolation: linear, epochs: 10, steps_per_epoch: 25} # likewise
+  compact: {recipe: compact, width: 16, epochs: 6, steps_per_epoch: 10} # PyTorch
+  segnet: {recipe: rundo-segnet, width: 8, size: 72, depth: 4, steps_per_epoch: 4, learning_rate: 0.05} # PyTorch
+  pix2pix: {recipe: rundo-pix2pix, width: 8, size: 72, depth: 6, steps_per_epoch: 3} # PyTorch
+  unet: {recipe: rundo-unet, width: 8, size: 72, steps_per_epoch: 10} # Keras on TensorFlow
+  znet: # likewise
+    {recipe: znet, width: 8, size: 64, depth: 3, interpolation: linear, epochs: 8, steps_per_epoch: 25, learning_rate: 0.003}
   whole_gland: {recipe: whole-gland} # a control: what calling the whole gland CG scores

@@ -16,7 +16,7 @@ def rows() -> Iterator[Row]:
         for name in ("results", "logs", ".snakemake"):
             shutil.rmtree(folder / name)
         cost = measure(PROSTAFLOW, "run", "demo", "--cores", CORES, cwd=folder)
-        assert " computed" not in cost.output.replace(": 0 computed", "")
+        assert all(": 0 computed" in log.read_text() for log in folder.glob("logs/demo/train/**/*.log"))
         return cost
 
     yield Row("Restoring the demo", medians(restored)[0], "computing it", computed)

@@ -1,5 +1,6 @@
 """What deciding that nothing has changed costs, on a finished study of 1,000 cases and 72 runs."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -32,7 +33,7 @@ def idle_rows(what: str, study: Path | str, folder: Path) -> Iterator[Row]:
     commands = {"A no-op run": ["run", study], "`status`": ["status", study], "A dry run": ["run", study, "-n"]}
     costs = medians(*(partial(measure, PROSTAFLOW, *words, cwd=folder) for words in commands.values()))
     for name, cost in zip(commands, costs, strict=True):
-        assert "started" not in cost.output
+        assert not re.search("to run|stale|missing", cost.output), cost.output
         yield Row(f"{name}, {what}", cost)
 
 
