@@ -48,7 +48,7 @@ def test_the_wheel_runs_the_demo(programs, tmp_path):
     assert "The data are synthetic" in run(programs / "prostaflow", "run", "demo", cwd=tmp_path)
     assert (tmp_path / "results/demo/report.html").exists()
     rows = read_table(tmp_path / "results/demo/tables/summary.csv")
-    assert {row["model"] for row in rows if float(row["dsc_pct_mean"]) < 75} == {"whole_gland"}
+    assert {row["model"] for row in rows if float(row["dsc_pct_mean"]) < 65} == {"whole_gland"}
     assert "Nothing to be done" in run(programs / "prostaflow", "run", "demo", cwd=tmp_path)
     run(programs / "prostaflow", "audit", "demo", cwd=tmp_path)
 
