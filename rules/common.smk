@@ -42,3 +42,8 @@ onsuccess:
 
 onerror:
     study.end(has_succeeded=False)
+
+
+def group_of_postprocessing(wildcards):
+    """A later stage waits for an earlier one's masks, so the two cannot share a submission."""
+    return "stage" if RunId.of_job(RUN.job("postprocess").format(**wildcards)).stage else "score"

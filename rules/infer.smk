@@ -1,8 +1,3 @@
-def group_of_postprocessing(wildcards):
-    """A later stage waits for an earlier one's masks, so the two cannot share a submission."""
-    return "stage" if RunId.of_job(RUN.job("postprocess").format(**wildcards)).stage else "score"
-
-
 rule infer:
     """Run one model on its fold's test cases."""
     input:
