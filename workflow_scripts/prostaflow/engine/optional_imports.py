@@ -5,19 +5,18 @@ It is for prostaflow's own processes: a program that calls the package may want 
 
 import sys
 
-# Each package, and the libraries that can do without it. nibabel would parse DICOM within a NIfTI header's extension,
-# pydicom would download its examples, and Keras would draw pictures and take data frames and sparse matrices.
-_OPTIONAL_IN = {"pydicom": ["nibabel"], "requests": ["pydicom"], "tqdm": ["pydicom"]}
-_OPTIONAL_IN |= {package: ["keras", "tensorflow"] for package in ("matplotlib", "pandas", "sklearn")}
-_OPTIONAL_IN |= {"scipy": ["tensorflow"]}  # Keras needs it beside JAX
+# Each package, and the library that can do without it. nibabel would parse DICOM within a NIfTI header's extension,
+# pydicom would download its examples, and TensorFlow's Keras would draw and take data frames and sparse matrices.
+_OPTIONAL_IN = {"pydicom": "nibabel", "requests": "pydicom", "tqdm": "pydicom"}
+_OPTIONAL_IN |= dict.fromkeys(["matplotlib", "pandas", "scipy", "sklearn"], "tensorflow")
 
 
 class _Finder:
     @staticmethod
     def find_spec(name: str, path: object = None, target: object = None) -> None:
-        """The package seems missing only while such a library loads, so others can still import it."""
-        libraries = filter(None, map(sys.modules.get, _OPTIONAL_IN.get(name, [])))
-        if any(getattr(library.__spec__, "_initializing", False) for library in libraries):
+        """The package seems missing only while that library loads, so others can still import it."""
+        library = sys.modules.get(_OPTIONAL_IN.get(name, ""))
+        if library and getattr(library.__spec__, "_initializing", False):
             raise ModuleNotFoundError(name=name)
 
 
