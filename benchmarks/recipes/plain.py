@@ -114,4 +114,4 @@ if __name__ == "__main__":
     loop = with_keras if "keras" in order["settings"]["engine"] else with_torch
     architecture = import_module(order["settings"]["architecture"])
     loop(architecture, network, training, Slices(order, training, network), clock)
-    print(json.dumps({"ends": clock.ends}))
+    print(json.dumps({"ready": clock.ready, "ends": clock.ends}))

@@ -1,7 +1,5 @@
 """A training step of each paper's network at full size, beside a plain float32 loop."""
 
-import json
-import sys
 import time
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,30 +7,38 @@ from dataclasses import replace
 from benchmarks.recipes import rundo
 from benchmarks.recipes.orders import Order, answer, command, shortened, start_up_seconds, step_seconds, unpack
 from benchmarks.recipes.pack import pack
-from benchmarks.speed import arithmetic
+from benchmarks.speed.arithmetic import peak_operations_a_second
 from benchmarks.speed.inputs import kept
 from benchmarks.speed.measuring import REPOSITORY, WORK, Cost, Row, emptied, measure
 
+from prostaflow.engine.typed import from_json
+from prostaflow.learning.costs import step_operations
+from prostaflow.learning.models import Description
+from prostaflow.learning.settings import crop_side
+
 _RECIPES = (*rundo.RECIPES, "znet/gland", "znet-unet/gland")
-_TIMED_STEPS = 3
+_TIMED_STEPS = 2
 
 
 def rows() -> Iterator[Row | str]:
     packed = kept("arrays", lambda folder: pack(folder / "arrays.zip")) / "arrays.zip"
     orders = unpack(packed, emptied(WORK / "arrays"), "tensorflow")
-    step_s, start_up_s, operations, peak = {}, {}, _operations(orders), arithmetic.peak_operations_a_second()
+    step_s, start_up_s, peak = {}, {}, peak_operations_a_second()
     yield f"The cores' peak in float32: {peak / 1e9:.0f} billion operations a second"
     for name in _RECIPES:
         ours, start_up_s[name] = _step("trial", orders[name])
         step_s[name] = ours.seconds
-        what = f"A step of `{name.partition('/')[0]}`, at {operations[name] / ours.seconds / peak:.0%} of that peak"
+        share = _operations(orders[name]) / ours.seconds / peak
+        what = f"A step of `{name.partition('/')[0]}`"
+        if "keras" not in orders[name]["settings"]["engine"]:  # whose counts are only upper bounds
+            what += f", at {share:.0%} of that peak"
         yield Row(what, ours, "a plain loop", _step("plain", orders[name])[0])
     yield f"Rundo et al.'s 75 trainings: {rundo.minutes(orders, step_s, start_up_s)}"
 
 
-def _operations(orders: dict[str, Order]) -> dict[str, int]:
-    counting = [sys.executable, "-m", arithmetic.__name__, json.dumps({name: orders[name] for name in _RECIPES})]
-    return answer(measure(*counting, cwd=WORK / "arrays", env={"PYTHONPATH": str(REPOSITORY)}).output)
+def _operations(order: Order) -> int:
+    model = from_json(Description, order["settings"])
+    return step_operations(model, crop_side(model.preparation.size, model.augmentation.crop, model.network.depth))
 
 
 def _step(loop: str, order: Order) -> tuple[Cost, float]:

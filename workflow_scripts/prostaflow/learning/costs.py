@@ -23,8 +23,12 @@ def step_seconds(settings: TrainingSettings, side_px: int, machine: Machine, thr
     """Rather too long than too short. `side_px` is that of the window which the network trains on."""
     if seconds := machine.measured_s.get(step_name(settings)):
         return _MARGIN * seconds
-    operations = _OPERATIONS.get(settings.architecture.rpartition(".")[2], max(_OPERATIONS.values()))
-    operations *= settings.training.batch_size * side_px**2 * settings.network.width**2
+    operations = step_operations(settings, side_px)
     fixed_s, operations_a_second = _GPU if machine.has_gpu else _CPU
     share = 1 if machine.has_gpu else threads / CPU_THREADS
     return fixed_s + operations / (share * operations_a_second)
+
+
+def step_operations(settings: TrainingSettings, side_px: int) -> int:
+    operations = _OPERATIONS.get(settings.architecture.rpartition(".")[2], max(_OPERATIONS.values()))
+    return operations * settings.training.batch_size * side_px**2 * settings.network.width**2
