@@ -29,9 +29,7 @@ def rows() -> Iterator[Row | str]:
         ours, start_up_s[name] = _step("trial", orders[name])
         step_s[name] = ours.seconds
         share = _operations(orders[name]) / ours.seconds / peak
-        what = f"A step of `{name.partition('/')[0]}`"
-        if "keras" not in orders[name]["settings"]["engine"]:  # whose counts are only upper bounds
-            what += f", at {share:.0%} of that peak"
+        what = f"A step of `{name.partition('/')[0]}`, at {share:.0%} of that peak"
         yield Row(what, ours, "a plain loop", _step("plain", orders[name])[0])
     yield f"Rundo et al.'s 75 trainings: {rundo.minutes(orders, step_s, start_up_s)}"
 

@@ -5,8 +5,10 @@ from prostaflow.engine.step import Machine
 from prostaflow.engine.typed import to_json
 from prostaflow.learning.models import TrainingSettings
 
-# A step's operations for each pixel and squared channel of the first level, as PyTorch counts them.
-_OPERATIONS = {"compact": 130, "segnet": 900, "pix2pix": 250, "unet": 2200, "znet": 2100}
+# A step's operations for each pixel and squared channel of the first level. In some networks every level costs as much.
+_OPERATIONS = {"compact": 130, "segnet": 900, "pix2pix": 250}
+_OPERATIONS_A_LEVEL = {"unet": 268, "znet": 281}
+_OPERATIONS_IF_UNKNOWN = 2200
 # Seconds for a step whatever its size, and operations a second: of an older GPU, and of four cores without bfloat16.
 _GPU, _CPU = (0.02, 2e13), (0.02, 1e11)
 _MARGIN = 1.5
@@ -30,5 +32,9 @@ def step_seconds(settings: TrainingSettings, side_px: int, machine: Machine, thr
 
 
 def step_operations(settings: TrainingSettings, side_px: int) -> int:
-    operations = _OPERATIONS.get(settings.architecture.rpartition(".")[2], max(_OPERATIONS.values()))
+    name = settings.architecture.rpartition(".")[2]
+    if name in _OPERATIONS_A_LEVEL:
+        operations = _OPERATIONS_A_LEVEL[name] * settings.network.depth
+    else:
+        operations = _OPERATIONS.get(name, _OPERATIONS_IF_UNKNOWN)
     return operations * settings.training.batch_size * side_px**2 * settings.network.width**2

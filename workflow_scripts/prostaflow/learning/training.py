@@ -8,6 +8,7 @@ from typing import Protocol, SupportsFloat
 
 import numpy as np
 
+from prostaflow.allocator import keep_all_freed_memory
 from prostaflow.errors import RepeatableError, UserError
 from prostaflow.learning.augmentation import BatchMaker
 from prostaflow.learning.checkpoints import Checkpoints
@@ -43,6 +44,7 @@ def train(
         inputs, target = batches.make(schedule.slices(step), schedule.augmentation_random(step))
         return engine.step(inputs, target, schedule.learning_rate(step))
 
+    keep_all_freed_memory()
     engine.start_training(schedule.training)
     return take_steps(
         take_step, engine, schedule.steps_per_epoch, schedule.training.epochs, checkpoints, on_step, validation

@@ -17,6 +17,7 @@ from prostaflow.learning.torch.muon import Muon
 from prostaflow.learning.torch.state import restore_training_state, to_arrays, training_state
 
 _MOST_PINNED_BYTES = 2**27
+_WIDE = 32
 _CHANNELS_FIRST = (0, 3, 1, 2)
 
 
@@ -43,10 +44,15 @@ class TorchEngine:
             sigmoid=torch.sigmoid,
             sum=torch.sum,
         )
+        # A user's network may `view` its features, which needs the usual layout.
+        self._is_channels_last = not blueprint.has_own_architecture
         torch.manual_seed(seed)
         self.model = self._build("build")
 
     def start_training(self, training: Training) -> None:
+        if self._is_channels_last and _learns_faster_channels_first(self._network, self.device):
+            self._is_channels_last = False
+            self.model.to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
         self._training, self._loss = training, loss_function(self.ops, self._blueprint, training, _CHANNELS_FIRST)
         trainable = (parameter for parameter in self.model.parameters() if parameter.requires_grad)
         self._optimiser = make_optimiser(trainable, training, self.device.precision)
@@ -95,19 +101,24 @@ class TorchEngine:
 
     def _build(self, builder: str) -> torch.nn.Module:
         built = getattr(self._architecture, builder)(self._network, self._channels)
-        # A user's network may `view` its features, which needs the usual layout.
-        layout = torch.preserve_format if self._blueprint.has_own_architecture else torch.channels_last
+        layout = torch.channels_last if self._is_channels_last else torch.preserve_format
         placed: torch.nn.Module = built.to(self._where, memory_format=layout)
         return placed
 
     def _run(self, module: torch.nn.Module, inputs: torch.Tensor) -> torch.Tensor:
         inputs = inputs.contiguous().permute(_CHANNELS_FIRST)
         with torch.autocast(self._where, torch.bfloat16, enabled=self.device.precision == "bfloat16"):
-            outputs: torch.Tensor = module(inputs.contiguous() if self._blueprint.has_own_architecture else inputs)
+            outputs: torch.Tensor = module(inputs if self._is_channels_last else inputs.clone(memory_format=torch.contiguous_format))
         return outputs.permute(0, 2, 3, 1).float()
 
 
 create = TorchEngine
+
+
+def _learns_faster_channels_first(network: Network, device: Device) -> bool:
+    """With AVX2 only, oneDNN takes twice as long over a wide layer's gradient if channels come last. Stacks need that."""
+    has_only_avx2 = not device.is_gpu and torch.backends.cpu.get_cpu_capability() == "AVX2"
+    return has_only_avx2 and network.width >= _WIDE and network.stack == 1
 
 
 def _to_gpu(array: np.ndarray) -> torch.Tensor:
