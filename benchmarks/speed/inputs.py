@@ -22,6 +22,7 @@ from prostaflow.report.csv_files import write_csv
 LARGE = (100, 1024, 1024)
 ZONED = DATA / "radboud-zones" / "Prostate3T-01-0001"
 _EXPORT = DATA / "prostatex" / "ProstateX-0000"
+_PATCH = (1, 8, 8)
 
 
 def kept(name: str, make: Callable[[Path], object]) -> Path:
@@ -50,7 +51,7 @@ def write_cases(folder: Path, cases: Iterable[tuple[Volume, Volume]]) -> None:
 
 
 def dicom_cohort(count: int) -> Path:
-    """A real series of 384 x 384 x 19 with its headers. Turning, shrinking and mirroring make each copy differ."""
+    """A real series of 384 x 384 x 19 with its headers. Each copy is moved and mottled in its own way."""
 
     def make(folder: Path) -> None:
         paths = [frame.file.dataset.filename for frame in ordered_frames(choose_series(dicom_files(_EXPORT), None))]
@@ -58,8 +59,8 @@ def dicom_cohort(count: int) -> Path:
         mask = read_volume(_EXPORT.with_name("ProstateX-0000_zones.nii.gz")).on_grid_of(image)
         for number in range(count):
             (folder / f"dicom/{number}").mkdir(parents=True)
-            uid = generate_uid()
-            for index, (dataset, plane) in enumerate(zip(datasets, _moved(image.voxels, number), strict=True)):
+            uid, planes = generate_uid(), _mottled(_moved(image.voxels, number), number)
+            for index, (dataset, plane) in enumerate(zip(datasets, planes, strict=True)):
                 dataset.PixelData, dataset.SeriesInstanceUID = plane.tobytes(), uid
                 dataset.save_as(folder / f"dicom/{number}/{index}.dcm")
             write_nifti(mask.holding(_moved(mask.voxels, number).clip(0, 1)), folder / f"{number}.nii.gz")
@@ -75,6 +76,12 @@ def _moved(voxels: np.ndarray, number: int) -> np.ndarray:
     middle = np.array(voxels.shape[1:]) / 2
     rows, columns = np.rint((np.indices(voxels.shape[1:]).T - middle) @ turn + middle).astype(int).T % voxels.shape[1]
     return np.asarray(voxels[:, rows, columns][:: (-1) ** number, :, :: (-1) ** (number // 2)])
+
+
+def _mottled(voxels: np.ndarray, number: int) -> np.ndarray:
+    """Else `check` finds that the copies are one scan, and leaves none to train on."""
+    patches = np.random.default_rng(number).uniform(0.4, 1.6, np.array(voxels.shape) // _PATCH)
+    return np.asarray(voxels * np.kron(patches, np.ones(_PATCH)), voxels.dtype)
 
 
 def large_case() -> Path:
