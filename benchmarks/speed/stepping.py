@@ -14,7 +14,6 @@ from benchmarks.speed.measuring import REPOSITORY, WORK, Cost, Row, emptied, mea
 from prostaflow.engine.typed import from_json
 from prostaflow.learning.costs import step_operations
 from prostaflow.learning.models import Description
-from prostaflow.learning.settings import crop_side
 
 _RECIPES = (*rundo.RECIPES, "znet/gland", "znet-unet/gland")
 _TIMED_STEPS = 2
@@ -36,7 +35,7 @@ def rows() -> Iterator[Row | str]:
 
 def _operations(order: Order) -> int:
     model = from_json(Description, order["settings"])
-    return step_operations(model, crop_side(model.preparation.size, model.augmentation.crop, model.network.depth))
+    return step_operations(model, model.training_side)
 
 
 def _step(loop: str, order: Order) -> tuple[Cost, float]:

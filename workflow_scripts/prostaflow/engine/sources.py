@@ -65,9 +65,11 @@ def source_files(path: str) -> list[str]:
     return [path]
 
 
-def digest_parts(path: str, digest_file: Callable[[str], str]) -> list[str]:
+def digest_parts(
+    path: str, digest_file: Callable[[str], str], list_files: Callable[[str], list[str]] = source_files
+) -> list[str]:
     """Of each file in a folder, or of a header and its data, whatever their names."""
-    return sorted(map(digest_file, source_files(path)))
+    return sorted(map(digest_file, list_files(path)))
 
 
 def joined_digest(parts: list[str]) -> str:

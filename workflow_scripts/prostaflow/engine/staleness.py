@@ -8,7 +8,7 @@ from pathlib import Path
 from prostaflow.engine.digest_cache import DigestCache
 from prostaflow.engine.paths import WorkPaths
 from prostaflow.engine.receipts import Receipt
-from prostaflow.engine.sources import source_files
+from prostaflow.engine.sources import digest_parts, source_files
 from prostaflow.engine.store import Store
 from prostaflow.engine.verdicts import Verdicts
 from prostaflow.errors import UserError
@@ -28,7 +28,7 @@ class Results:
 
     def digests_read(self, path: str) -> list[str]:
         """As a step that reads `path` would find them."""
-        return sorted(map(self.digest, self._source_files(path)))
+        return digest_parts(path, self.digest, self._source_files)
 
     def receipt(self, job: str) -> Receipt | None:
         return Receipt.read(Path(self.paths.receipt(job)))

@@ -91,6 +91,10 @@ class Description(Usage, TrainingSettings, InferenceSettings):
     gland_stage: "Description | None" = None
 
     @property
+    def training_side(self) -> int:
+        return self.window_px or crop_side(self.preparation.size, self.augmentation.crop, self.network.depth)
+
+    @property
     def input_channels(self) -> dict[str, int]:
         """Of its prepared arrays."""
         preparation = self.preparation

@@ -1,6 +1,7 @@
 """The JSON Schema of a study file, with which editors complete and check its keys."""
 
 import json
+from functools import cache
 
 from pydantic import ConfigDict, TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema
@@ -69,6 +70,7 @@ def _network(other_keys: list[str]) -> Json:
     return {"allOf": [{"$ref": "#/definitions/NetworkSettings"}], "propertyNames": {"enum": keys}}
 
 
+@cache
 def _network_settings() -> Json:
     """With no defaults, as each recipe has its own."""
     settings = {key: each for group in SETTING_GROUPS.values() for key, each in _settings_of(group).items()}

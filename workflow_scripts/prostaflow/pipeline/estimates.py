@@ -13,7 +13,7 @@ from prostaflow.engine.tickets import PLAIN_ENVIRONMENT, Job, Unit
 from prostaflow.errors import UserError
 from prostaflow.imaging.tasks import task_named
 from prostaflow.learning.costs import CPU_THREADS, step_seconds
-from prostaflow.learning.settings import crop_side
+from prostaflow.pipeline.kept_trainings import TRAINING_STEPS
 from prostaflow.report.csv_files import read_csv
 from prostaflow.scoring.columns import Row, case_key
 from prostaflow.steps import describe_model, train, train_nnunet
@@ -22,7 +22,6 @@ from prostaflow.study.paths import ResultPaths
 # Until `check` has counted them.
 _USUAL_SLICES = {"slices": 26, "gland_slices": 15}
 _PLAIN_START_S, _FRAMEWORK_START_S, _CASE_S = 1, 6, 0.2
-_TRAININGS = (train.STEP.name, train_nnunet.STEP.name)
 
 
 class Estimates:
@@ -36,8 +35,7 @@ class Estimates:
         seconds = _FRAMEWORK_START_S + _CASE_S * len(job.units)
         if job.units[0].step == train.STEP.name:
             _, model = describe_model.STEP.arguments(job.units[1])
-            side_px = model.window_px or crop_side(model.preparation.size, model.augmentation.crop, model.network.depth)
-            seconds += training_steps(job, self._counted) * step_seconds(model, side_px, machine, threads)
+            seconds += training_steps(job, self._counted) * step_seconds(model, model.training_side, machine, threads)
         elif job.units[0].step == train_nnunet.STEP.name:
             _, settings = train_nnunet.STEP.arguments(job.units[0])
             without_cases = train_nnunet.STEP.unit(train_nnunet.Inputs([], []), settings, {})
@@ -48,7 +46,7 @@ class Estimates:
         """Of the jobs to run, those that will find their model in the store. Only unchanging inputs can show that."""
         stored = set()
         for job in (self._jobs[name] for name in to_run if name not in forced):
-            if job.units and (unit := job.units[0]).step in _TRAININGS:
+            if job.units and (unit := job.units[0]).step in TRAINING_STEPS:
                 key = None if any(need in to_run for need in job.needs) else present_key(unit, self._results)
                 if unit.kept_record or (key and self._results.store.has_answer(key)):
                     stored.add(job.name)

@@ -19,7 +19,7 @@ from prostaflow.steps import convert, train, train_nnunet
 
 # Each job's record, by its key and generation.
 RecordNames = dict[str, tuple[str, int]]
-_TRAININGS = (train.STEP.name, train_nnunet.STEP.name)
+TRAINING_STEPS = (train.STEP.name, train_nnunet.STEP.name)
 
 
 class KeptTrainings:
@@ -79,11 +79,11 @@ class KeptTrainings:
     def _is_as_planned(self, link: Link, planned: dict[str, Unit]) -> bool:
         """Between conversion and training, the settings are part of each file's path."""
         record, entry = link.record(self._results.store.records), link.entry
-        if record is None or record.request["step"] not in (convert.STEP.name, *_TRAININGS):
+        if record is None or record.request["step"] not in (convert.STEP.name, *TRAINING_STEPS):
             return record is not None
         try:
             unit = planned[next(iter(entry.outputs.values()))]
-            if record.request["step"] in _TRAININGS:
+            if record.request["step"] in TRAINING_STEPS:
                 return unit.without_excluded().inputs == entry.inputs and _has_same_settings(record, unit)
             read = {role: self._results.digests_read(path) for role, path in unit.inputs.items()}
         except (KeyError, OSError, UserError):
@@ -94,7 +94,7 @@ class KeptTrainings:
 
 
 def _is_training(job: Job) -> bool:
-    return bool(job.units) and job.units[0].step in _TRAININGS
+    return bool(job.units) and job.units[0].step in TRAINING_STEPS
 
 
 def _has_same_settings(record: Record, unit: Unit) -> bool:
