@@ -11,7 +11,7 @@ from prostaflow.learning.devices import Device
 from prostaflow.learning.engine import ArrayOps
 from prostaflow.learning.loss import activated, loss_function
 from prostaflow.learning.models import Blueprint
-from prostaflow.learning.settings import Training
+from prostaflow.learning.settings import Network, Training
 from prostaflow.learning.torch.adversary import Adversary
 from prostaflow.learning.torch.muon import Muon
 from prostaflow.learning.torch.state import restore_training_state, to_arrays, training_state
@@ -108,7 +108,9 @@ class TorchEngine:
     def _run(self, module: torch.nn.Module, inputs: torch.Tensor) -> torch.Tensor:
         inputs = inputs.contiguous().permute(_CHANNELS_FIRST)
         with torch.autocast(self._where, torch.bfloat16, enabled=self.device.precision == "bfloat16"):
-            outputs: torch.Tensor = module(inputs if self._is_channels_last else inputs.clone(memory_format=torch.contiguous_format))
+            outputs: torch.Tensor = module(
+                inputs if self._is_channels_last else inputs.clone(memory_format=torch.contiguous_format)
+            )
         return outputs.permute(0, 2, 3, 1).float()
 
 
@@ -116,7 +118,7 @@ create = TorchEngine
 
 
 def _learns_faster_channels_first(network: Network, device: Device) -> bool:
-    """With AVX2 only, oneDNN takes twice as long over a wide layer's gradient if channels come last. Stacks need that."""
+    """With AVX2 only, oneDNN finds a wide layer's gradient twice as fast so. A stack's views need channels last."""
     has_only_avx2 = not device.is_gpu and torch.backends.cpu.get_cpu_capability() == "AVX2"
     return has_only_avx2 and network.width >= _WIDE and network.stack == 1
 
