@@ -19,7 +19,7 @@ from prostaflow.study.runs import RunId, split_name
 # A model's settings that name a file.
 PATH_KEYS = ("predictions", "start_from", "first_weights", "architecture", "loss")
 _ROLES = {"train", "pretrain", "validation", "test", "unused", "excluded"}
-_DESCRIBED_GROUPS = ("preparation", "network", "training", "augmentation", "postprocessing")
+DESCRIBED_GROUPS = ("preparation", "network", "training", "augmentation", "postprocessing")
 _NO_GROUPS = ("gland_stage", "own_code")
 
 CaseName = tuple[str, str]
@@ -155,7 +155,7 @@ def _describes(description: Json, resolved: Json) -> bool:
         description["recipe"] == resolved["recipe_name"]
         and all(
             value == resolved[group][key]
-            for group in _DESCRIBED_GROUPS
+            for group in DESCRIBED_GROUPS
             for key, value in description[group].items()
             if key not in fitted
         )

@@ -7,14 +7,15 @@ from pathlib import Path
 
 from prostaflow.audit.checks import Audit
 from prostaflow.audit.crate import export_record, write_manifest
-from prostaflow.audit.crate_claims import PATH_KEYS
+from prostaflow.audit.crate_claims import DESCRIBED_GROUPS, PATH_KEYS
 from prostaflow.audit.crate_metadata import write_metadata
 from prostaflow.audit.pseudonyms import Pseudonyms
 from prostaflow.audit.rerun_files import FOLDER, write_rerun_files
-from prostaflow.engine.files import rename, unique_sibling, write_json
+from prostaflow.engine.files import read_json, rename, unique_sibling, write_json
 from prostaflow.engine.typed import Json, to_json
 from prostaflow.errors import UserError
-from prostaflow.learning.models import Model
+from prostaflow.imaging.settings import FITTED_SETTINGS
+from prostaflow.learning.models import DESCRIPTION, Model
 from prostaflow.report.csv_files import read_csv, write_csv
 from prostaflow.scoring.columns import METRICS
 from prostaflow.study.study import Study
@@ -64,7 +65,9 @@ def _settings(study: Study) -> Json:
         "cohorts": {name: cohort.settings.model_dump(include=cohort_keys) for name, cohort in study.cohorts.items()},
         "setups": {name: setup.model_dump(exclude={"holdout"}) for name, setup in given.setups.items()},
         "resolved_models": {
-            name: _resolved(*each.networks[::-1]) for name, each in study.methods.items() if each.networks
+            name: _as_trained(_resolved(*each.networks[::-1]), _a_description(study, name))
+            for name, each in study.methods.items()
+            if each.networks
         },
     }
 
@@ -72,6 +75,23 @@ def _settings(study: Study) -> Json:
 def _resolved(last: Model, gland_stage: Model | None = None) -> Json:
     first = _resolved(gland_stage) if gland_stage else None
     return _without_paths(to_json(last)) | {"task": last.task.name, "gland_stage": first}
+
+
+def _a_description(study: Study, model: str) -> Json | None:
+    run = next(iter(study.runs_of(model)), None)
+    return read_json(Path(study.paths.run(run), "model", DESCRIPTION)) if run else None
+
+
+def _as_trained(resolved: Json, description: Json | None) -> Json:
+    """An earlier release may have trained it, with other defaults."""
+    if not description:
+        return resolved
+    then = {group: description[group] for group in DESCRIBED_GROUPS}
+    if resolved["preparation"]["fit_to_cohort"]:  # these are each fold's own
+        then["preparation"] |= {key: resolved["preparation"][key] for key in FITTED_SETTINGS}
+    if resolved["gland_stage"]:
+        then["gland_stage"] = _as_trained(resolved["gland_stage"], description["gland_stage"])
+    return resolved | then
 
 
 def _without_paths(settings: Json) -> Json:

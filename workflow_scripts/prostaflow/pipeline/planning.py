@@ -17,6 +17,7 @@ from prostaflow.pipeline.estimates import Estimates
 from prostaflow.pipeline.jobs import plan_jobs
 from prostaflow.pipeline.kept_trainings import KeptTrainings
 from prostaflow.pipeline.loading import load_study
+from prostaflow.pipeline.moved_defaults import moved_defaults
 from prostaflow.study.ownership import claim_results, require_own_results
 from prostaflow.study.runs import RunId
 
@@ -34,7 +35,13 @@ class Planner:
         self._trainings = KeptTrainings(results)
         jobs = self._trainings.applied(plan_jobs(study))
         self.plan = Plan.of(jobs, results)
-        self._outdated = self._trainings.outdated(jobs, {job.name for job in self.plan.jobs if job.is_stale})
+        stale_names = {job.name for job in self.plan.jobs if job.is_stale}
+        self._outdated = self._trainings.outdated(jobs, stale_names)
+        self._moved = moved_defaults(study, results, (job for job in jobs if job.name in stale_names))
+        if remedies := " ".join(dict.fromkeys(each.remedy() for each in self._moved.values())):
+            if os.environ.get(KEEP_TRAINED):
+                raise UserError(remedies)
+            _say(f"{remedies} Otherwise they run again.")
         if self._outdated and os.environ.get(KEEP_TRAINED):
             self._trainings.kept |= self._outdated
             self.plan = Plan.of(self._trainings.applied(jobs), results)
@@ -58,7 +65,7 @@ class Planner:
         self.plan.publish()
 
     def save_kept_trainings(self, forced: Iterable[str]) -> None:
-        self._trainings.save(self._outdated, forced)
+        self._trainings.save(self._outdated | {job: each.record for job, each in self._moved.items()}, forced)
 
 
 def _say(message: str) -> None:
