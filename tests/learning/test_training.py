@@ -50,13 +50,15 @@ def test_prediction_fills_only_the_central_crop():
         ("compact", {"stack": 2}),
         ("rundo-segnet", {}),
         ("rundo-pix2pix", {"discriminator_depth": 2}),
+        ("rundo-pix2pix", {"discriminator_depth": 2, "width": 32}),  # which may train in another layout
         ("rundo-unet", {}),
         ("znet", {}),
         ("znet", {"backend": "torch"}),
     ],
 )
 def test_a_training_stopped_by_sigterm_resumes_to_the_same_weights(with_model, tmp_path, recipe, settings):
-    model = model_of(recipe, width=4, depth=2, epochs=3, steps_per_epoch=3, drop_epochs=[2], batch_size=2, **settings)
+    settings = {"width": 4} | settings
+    model = model_of(recipe, depth=2, epochs=3, steps_per_epoch=3, drop_epochs=[2], batch_size=2, **settings)
     unbroken = with_model(probes.trained, model, tmp_path / "unbroken")
     with pytest.raises(UserError, match="stopped after step 4"):
         with_model(probes.trained, model, tmp_path / "broken", sigterm_after=3)
