@@ -89,3 +89,16 @@ def test_a_narrowed_field_has_no_image_or_region_at_its_edges_and_still_counts(w
     assert 0.5 < inputs.mean() < 0.9
     assert inputs[:, 4:-4, 4:-4].all()
     assert target[..., 1].all()
+
+
+@BOTH_FRAMEWORKS
+def test_a_saturation_band_is_noise_at_the_front_of_some_images_and_changes_no_target(with_model, recipe):
+    model = model_of(recipe, **TINY, saturation_band=0.5)
+    inputs, target = with_model(probes.batch_of, model, np.full((1, 128, 128, 3), 5, "f2"), 128, [0] * 40)
+    front = inputs[:, :8, 40:88, 0].reshape(40, -1)
+    has_band = front.mean(axis=1) < 1
+    assert 10 < has_band.sum() < 30
+    assert (front[has_band].std(axis=1) > 0.08).all()
+    assert (inputs[~has_band] == 5).all()
+    assert np.allclose(inputs[:, 70:], 5, atol=0.01)
+    assert (target == 5).all()

@@ -15,6 +15,8 @@ from support import REPOSITORY, command, contents, run_study, write_phantom_coho
 FIRST_RELEASE = "34b1ec7"
 MODEL = CASCADE | {"steps_per_epoch": 40}
 KEYS = {"task": "cascade", "setups": {"h": {"train": "ours", "test": "ours", "holdout": ["c3"]}}, "report": "full"}
+EARLIER = {"shift": 0.0, "focus": 0.8, "saturation_band": 0.0}
+AS_TRAINED = MODEL | {"gland_stage": MODEL["gland_stage"] | EARLIER}
 NOTICE = "will run again only because prostaflow's code or a library changed"
 
 
@@ -62,8 +64,17 @@ def test_gc_keeps_all_that_it_stored_and_erase_finds_its_patient(old):
     assert [name for name, content in left.items() if re.search(rb"ours[/,]c1\b|\"c1\"", content)] == []
 
 
+def test_changed_defaults_are_named_and_stop_a_run_that_was_to_keep_its_trainings(old):
+    remedy = "add `shift: 0.0, focus: 0.8, saturation_band: 0.0` to that model's `gland_stage`"
+    before = contents(old / "results/s/runs")
+    assert remedy in run_study(old, "-n")[0]
+    assert remedy in " ".join(run_study(old, "--keep-trained", fails=True)[0].split())
+    assert contents(old / "results/s/runs") == before
+
+
 def test_its_trainings_are_announced_then_kept_by_this_study_alone(old):
     weights, masks = (contents(old / "results/s/runs", f"**/*.{kind}") for kind in ("safetensors", "nii.gz"))
+    write_study(old, **KEYS, models={"m": AS_TRAINED})
     assert f"2 trainings {NOTICE}" in run_study(old, "-n")[0]
     output, computed = run_study(old, "--keep-trained")
     assert ("Keeping 2 trainings" in output, computed["train"]) == (True, 0)
@@ -75,7 +86,7 @@ def test_its_trainings_are_announced_then_kept_by_this_study_alone(old):
     shutil.rmtree(old / "results")
     output, computed = run_study(old)
     assert (NOTICE in output, computed["train"]) == (False, 0)
-    write_study(old, **KEYS, name="other", models={"m": MODEL})
+    write_study(old, **KEYS, name="other", models={"m": AS_TRAINED})
     assert run_study(old, "results/other/runs/m/h/fold0/history.csv")[1]["train"] == 2
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from prostaflow.learning.draws import Draws, draw_field, draw_intensities, draw_places, draw_stacks
+from prostaflow.learning.draws import Draws, draw_band, draw_field, draw_intensities, draw_places, draw_stacks
 from prostaflow.learning.engine import ArrayOps, Tensor
 from prostaflow.learning.intensities import IntensityChanger
 from prostaflow.learning.settings import Augmentation
@@ -55,6 +55,7 @@ class BatchMaker:
         numbers = draw_places(settings, count, self._size, side, random)
         stacks = draw_stacks(settings, chosen, self._stack, self._case_starts, random)
         numbers |= draw_intensities(settings, count, side, random) | draw_field(settings, count, side, random)
+        numbers |= draw_band(settings, count, self._size, side, random)
         draws = {name: array.astype(np.float32) for name, array in numbers.items()}
         if self._resident is None:
             draws["pixels"] = self._slices[stacks].reshape(-1, self._slices.shape[-1])
@@ -63,7 +64,11 @@ class BatchMaker:
 
     def _batch(self, drawn: Mapping[str, Tensor]) -> tuple[Tensor, Tensor]:
         ops, side, channels = self._ops, self._side, self._slices.shape[-1]
-        stacks = self._intensities.changed(self._sampled(drawn, *self._places(drawn)), drawn)
+        row, column = self._places(drawn)
+        stacks = self._sampled(drawn, row, column)
+        if self._settings.saturation_band:
+            stacks = self._intensities.with_band(stacks, drawn, row, column)
+        stacks = self._intensities.changed(stacks, drawn)
         if self._settings.narrow_field:
             stacks = stacks * (1 - (1 - drawn["rows"] * drawn["columns"]) * self._is_erasable)
         stacks = ops.transpose(ops.reshape(stacks, (-1, side, side, self._stack, channels)), (0, 3, 1, 2, 4))

@@ -4,7 +4,7 @@ import numpy as np
 
 from prostaflow.learning.settings import Augmentation
 
-_NEAR_THE_MIDDLE = 0.12
+_NEAR_THE_MIDDLE, _FAR_OUTSIDE = 0.12, -100
 Draws = dict[str, np.ndarray]
 
 
@@ -69,3 +69,18 @@ def draw_field(settings: Augmentation, count: int, side: int, random: np.random.
     pixels = np.arange(side)
     rows, columns = ((pixels >= low) & (pixels[::-1] >= high) for low, high in (widths[:2], widths[2:]))
     return {"rows": rows[:, :, None, None], "columns": columns[:, None, :, None]}
+
+
+def draw_band(settings: Augmentation, count: int, size: int, side: int, random: np.random.Generator) -> Draws:
+    """The frame's row at which each stack's band ends, and the band's tilt and noise."""
+    if not settings.saturation_band:
+        return {}
+    edge, tilt, level, deviation, chance = (
+        random.uniform(low, high, (count, 1, 1, 1))
+        for low, high in ((0.19, 0.29), (-0.3, 0.3), (-2, 0.2), (0.1, 0.6), (0, 1))
+    )
+    return {
+        "band edge": np.where(chance < settings.saturation_band, edge, _FAR_OUTSIDE) * size - tilt * size / 2,
+        "band tilt": tilt,
+        "band": level + deviation * random.standard_normal((count, side, side, 1), np.float32),
+    }

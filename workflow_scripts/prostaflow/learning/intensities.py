@@ -9,6 +9,7 @@ from prostaflow.learning.settings import Augmentation
 
 # About where no signal lies, once a scan is scaled.
 _BLACK = -3.5
+_BAND_BLUR_PX = 2
 
 
 class IntensityChanger:
@@ -19,6 +20,11 @@ class IntensityChanger:
         self._is_image = self._ops.send(is_image)
         offsets = (np.arange(side) - (side - 1) / 2) * 2 / side
         self._y, self._x = self._ops.send(offsets[None, :, None, None]), self._ops.send(offsets[None, None, :, None])
+
+    def with_band(self, batch: Tensor, drawn: Mapping[str, Tensor], row: Tensor, column: Tensor) -> Tensor:
+        """`row` and `column` are each pixel's place in the frame."""
+        within = self._ops.sigmoid((drawn["band edge"] + drawn["band tilt"] * column - row) / _BAND_BLUR_PX)
+        return batch + (drawn["band"] - batch) * within * self._is_image
 
     def changed(self, batch: Tensor, drawn: Mapping[str, Tensor]) -> Tensor:
         """`batch` is [stack, row, column, each channel of each slice]."""

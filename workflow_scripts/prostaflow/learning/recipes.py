@@ -83,7 +83,14 @@ _COMPACT_ZONES = {
     "batch_size": 16,
     "epochs": 15,
 }
-_COMPACT_TASKS = {"gland": _COMPACT_GLAND, "zones": _COMPACT_ZONES, "regions": _COMPACT_GLAND | _REGIONS}
+# A network can tell a crop's middle from its rim, and all of a whole scan looks like a middle. So tissue far from the
+# gland must also come in the middle of some crops, or it is taken for gland.
+_FAR_FROM_THE_GLAND = {"focus": 0.7, "shift": 0.15, "saturation_band": 0.5}
+_COMPACT_TASKS = {
+    "gland": _COMPACT_GLAND | _FAR_FROM_THE_GLAND,
+    "zones": _COMPACT_ZONES,
+    "regions": _COMPACT_GLAND | _REGIONS,
+}
 
 _BY_RUNDO = "Rundo et al., CNN-based Prostate Zonal Segmentation on T2-weighted MR Images: A Cross-dataset Study"
 _RUNDO = {

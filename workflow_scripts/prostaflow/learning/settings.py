@@ -139,6 +139,9 @@ class Augmentation:
     """The chance, for each side of a crop, that the scan is made to end there."""
     coil: float = field(default=0.0, metadata={"ge": 0, "le": 2})
     """The strength of a local bright or dark spot, like an endorectal coil's."""
+    saturation_band: float = field(default=0.0, metadata={**ONLY_IF_SET, "ge": 0, "le": 1})
+    """The chance that the front 19 to 29% of the frame is replaced by dark noise, as a saturation band leaves it. A
+    `scan` frame has the gland in its middle while it trains; in another, the band may hide it."""
     contrast: float = field(default=0.0, metadata={"ge": 0, "le": 0.5})
     """The strength of a random curve through which the intensities pass."""
     noise: float = field(default=0.0, metadata={"ge": 0, "le": 2})

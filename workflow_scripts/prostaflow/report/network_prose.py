@@ -109,6 +109,7 @@ def _augmentations(model: Model) -> list[str]:
         "crops": chosen.crop < 1 or chosen.shift or model.preparation.frame == "scan",
         "distortion": chosen.bend or chosen.swell,
         "intensity changes": chosen.bias_field or chosen.coil or chosen.contrast,
+        "saturation bands": chosen.saturation_band,
         "noise": chosen.noise,
     }
     return [name for name, is_used in changes.items() if is_used]
