@@ -92,13 +92,21 @@ def test_a_narrowed_field_has_no_image_or_region_at_its_edges_and_still_counts(w
 
 
 @BOTH_FRAMEWORKS
-def test_a_saturation_band_is_noise_at_the_front_of_some_images_and_changes_no_target(with_model, recipe):
+def test_a_saturation_band_dims_the_front_or_back_of_some_images_and_changes_no_target(with_model, recipe):
     model = model_of(recipe, **TINY, saturation_band=0.5)
-    inputs, target = with_model(probes.batch_of, model, np.full((1, 128, 128, 3), 5, "f2"), 128, [0] * 40)
-    front = inputs[:, :8, 40:88, 0].reshape(40, -1)
-    has_band = front.mean(axis=1) < 1
-    assert 10 < has_band.sum() < 30
-    assert (front[has_band].std(axis=1) > 0.08).all()
-    assert (inputs[~has_band] == 5).all()
-    assert np.allclose(inputs[:, 70:], 5, atol=0.01)
+    inputs, target = with_model(probes.batch_of, model, np.full((1, 256, 256, 3), 5, "f2"), 256, [0] * 40)
+    in_front, at_back = (inputs[:, rows, 100:156].mean(axis=(1, 2, 3)) < 3.1 for rows in (np.s_[:20], np.s_[-20:]))
+    assert 25 > in_front.sum() > at_back.sum() > 0
+    assert not (in_front & at_back).any()
+    assert (inputs[~in_front & ~at_back] == 5).all()
+    assert np.allclose(inputs[:, 96:160, 96:160], 5, atol=0.1)
     assert (target == 5).all()
+
+
+def test_a_saturation_bands_noise_differs_between_slices(with_model):
+    plain = {"noise": 0, "bias_field": 0, "contrast": 0, "coil": 0, "narrow_field": 0, "shift": 0, "focus": 0}
+    model = model_of("compact", **TINY, **plain, zoom=1, bend=0, rotation_deg=0, saturation_band=1)
+    inputs, _ = with_model(probes.batch_of, model, np.zeros((8, 256, 256, 3), "f2"), 256, [4] * 4, lengths=[8])
+    for stack in inputs.reshape(4, 8, 256, 256):
+        band = max(stack[:, :20, 70:186], stack[:, -20:, 70:186], key=np.std).reshape(8, -1)
+        assert np.abs(np.corrcoef(band) - np.eye(8)).max() < 0.2

@@ -4,7 +4,8 @@ import numpy as np
 
 from prostaflow.learning.settings import Augmentation
 
-_NEAR_THE_MIDDLE, _FAR_OUTSIDE = 0.12, -100
+_NEAR_THE_MIDDLE = 0.12
+_BANDS_IN_FRONT, _COARSEST_GRAIN_PX, _FAR_OUTSIDE = 0.7, 1.5, 100
 Draws = dict[str, np.ndarray]
 
 
@@ -72,15 +73,21 @@ def draw_field(settings: Augmentation, count: int, side: int, random: np.random.
 
 
 def draw_band(settings: Augmentation, count: int, size: int, side: int, random: np.random.Generator) -> Draws:
-    """The frame's row at which each stack's band ends, and the band's tilt and noise."""
+    """Each stack's band: its edge, as a plane over the frame that is positive within it, and what it shows."""
     if not settings.saturation_band:
         return {}
-    edge, tilt, level, deviation, chance = (
-        random.uniform(low, high, (count, 1, 1, 1))
-        for low, high in ((0.19, 0.29), (-0.3, 0.3), (-2, 0.2), (0.1, 0.6), (0, 1))
-    )
+
+    def uniform(low: float, high: float) -> np.ndarray:
+        return random.uniform(low, high, (count, 1, 1, 1))
+
+    backwards, sideways = np.where(uniform(0, 1) < _BANDS_IN_FRONT, -1, 1), uniform(-0.3, 0.3)
+    from_middle = np.where(uniform(0, 1) < settings.saturation_band, uniform(0.21, 0.31), _FAR_OUTSIDE) * size
+    pixels = (np.arange(side) / random.uniform(1, _COARSEST_GRAIN_PX)).astype(int)
+    radius, angle = random.random((2, count, side, side, 1), np.float32)[:, :, pixels][:, :, :, pixels]
     return {
-        "band edge": np.where(chance < settings.saturation_band, edge, _FAR_OUTSIDE) * size - tilt * size / 2,
-        "band tilt": tilt,
-        "band": level + deviation * random.standard_normal((count, side, side, 1), np.float32),
+        "band edge": np.array([backwards, sideways, -(backwards + sideways) * size / 2 - from_middle]),
+        "band level": uniform(-2, 0.5),
+        "band contrast": uniform(0, 0.5),
+        "band noise": uniform(0, 0.7) * np.sqrt(-2 * np.log1p(-radius)),
+        "band angle": 2 * np.pi * angle,
     }

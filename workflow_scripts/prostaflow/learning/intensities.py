@@ -18,13 +18,19 @@ class IntensityChanger:
     def __init__(self, ops: ArrayOps, is_image: np.ndarray, side: int, settings: Augmentation) -> None:
         self._ops, self._settings = ops, settings
         self._is_image = self._ops.send(is_image)
+        self._multiples = self._ops.send(1 + np.arange(len(is_image)))
         offsets = (np.arange(side) - (side - 1) / 2) * 2 / side
         self._y, self._x = self._ops.send(offsets[None, :, None, None]), self._ops.send(offsets[None, None, :, None])
 
     def with_band(self, batch: Tensor, drawn: Mapping[str, Tensor], row: Tensor, column: Tensor) -> Tensor:
         """`row` and `column` are each pixel's place in the frame."""
-        within = self._ops.sigmoid((drawn["band edge"] + drawn["band tilt"] * column - row) / _BAND_BLUR_PX)
-        return batch + (drawn["band"] - batch) * within * self._is_image
+        edge = drawn["band edge"]
+        within = self._ops.sigmoid((edge[0] * row + edge[1] * column + edge[2]) / _BAND_BLUR_PX)
+        # Noise that all slices share would give the band away. Box and Muller's normal numbers, with another multiple
+        # of the angle for each slice, are uncorrelated and take only one slice's draws.
+        noise = drawn["band noise"] * self._ops.sin(drawn["band angle"] * self._multiples)
+        band = drawn["band level"] + drawn["band contrast"] * batch + noise
+        return batch + (band - batch) * within * self._is_image
 
     def changed(self, batch: Tensor, drawn: Mapping[str, Tensor]) -> Tensor:
         """`batch` is [stack, row, column, each channel of each slice]."""

@@ -140,7 +140,7 @@ class Augmentation:
     coil: float = field(default=0.0, metadata={"ge": 0, "le": 2})
     """The strength of a local bright or dark spot, like an endorectal coil's."""
     saturation_band: float = field(default=0.0, metadata={**ONLY_IF_SET, "ge": 0, "le": 1})
-    """The chance that the front 19 to 29% of the frame is replaced by dark noise, as a saturation band leaves it. A
+    """The chance that about a quarter of the frame, at its front or back, is dim and noisy, as in a saturation band. A
     `scan` frame has the gland in its middle while it trains; in another, the band may hide it."""
     contrast: float = field(default=0.0, metadata={"ge": 0, "le": 0.5})
     """The strength of a random curve through which the intensities pass."""
