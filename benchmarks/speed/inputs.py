@@ -22,7 +22,7 @@ from prostaflow.report.csv_files import write_csv
 LARGE = (100, 1024, 1024)
 ZONED = DATA / "radboud-zones" / "Prostate3T-01-0001"
 _EXPORT = DATA / "prostatex" / "ProstateX-0000"
-_PATCH = (1, 8, 8)
+_PATCH_PX = 8
 
 
 def kept(name: str, make: Callable[[Path], object]) -> Path:
@@ -80,8 +80,8 @@ def _moved(voxels: np.ndarray, number: int) -> np.ndarray:
 
 def _mottled(voxels: np.ndarray, number: int) -> np.ndarray:
     """Else `check` finds that the copies are one scan, and leaves none to train on."""
-    patches = np.random.default_rng(number).uniform(0.4, 1.6, np.array(voxels.shape) // _PATCH)
-    return np.asarray(voxels * np.kron(patches, np.ones(_PATCH)), voxels.dtype)
+    patches = np.random.default_rng(number).uniform(0.4, 1.6, np.array(voxels.shape[1:]) // _PATCH_PX)
+    return np.asarray(voxels * np.kron(patches, np.ones((_PATCH_PX, _PATCH_PX))), voxels.dtype)
 
 
 def large_case() -> Path:
