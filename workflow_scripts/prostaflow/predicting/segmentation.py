@@ -29,7 +29,7 @@ from prostaflow.scoring.metrics import dsc_pct
 RESEARCH_ONLY = "For research, not for diagnosis."
 # Any other region is thin or small, as the PZ is.
 _DOUBTFUL_PCT, _OTHERS_DOUBTFUL_PCT = {"gland": 10, "cg": 10}, 30
-_LEAST_CONFIDENCE_PCT = 94
+_LEAST_CONFIDENCE_PCT = 94.5
 _PICTURE_PX = 256
 
 
