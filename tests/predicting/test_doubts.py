@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -33,8 +31,6 @@ def test_disagreement_is_100_minus_the_mean_dsc_between_folds():
     [
         (segmentation(folds=[GLAND, GLAND]), []),
         (segmentation(folds=[GLAND, np.roll(GLAND, 2, axis=1)]), ["the folds disagree on the gland by 20%"]),
-        (replace(segmentation(), confidence_pct=99), []),
-        (replace(segmentation(), confidence_pct=81.7), ["the network is only 81% sure of the gland"]),
         (segmentation(GLAND * 0), ["no gland was found"]),
         (segmentation(GLAND[3:]), ["the gland reaches the scan's edge"]),
         (segmentation(GLAND.repeat(20, axis=0), spacing_mm=(1, 3, 3)), ["the scan is not axial"]),

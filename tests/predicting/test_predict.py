@@ -200,17 +200,3 @@ def test_a_stale_or_missing_fold_is_not_averaged(cascade, tmp_path):
     assert f"{trained} is stale, as results/s/cohorts/ours/c1/" in refusal(folder)
     shutil.rmtree(folder / RUNS / "cv" / trained)
     assert f"lacks {trained}" in refusal(folder)
-
-
-def test_a_single_network_is_surer_of_a_gland_than_of_noise_however_the_scan_is_stored(cascade, tmp_path):
-    image = make_phantom("a", 9)[0]
-    noise = np.random.default_rng(0).normal(0, 2 * image.voxels.std(), image.voxels.shape)
-    scans = [image, stored_as(image, (2, 0, 1), (0, 1)), image.holding((image.voxels + noise).astype(np.int16))]
-    predictor, found = Predictor(cascade / RUNS / "cv/fold0"), []
-    for scan in scans:
-        write_nifti(scan, tmp_path / "scan.nii.gz")
-        found.append(predictor.predict(tmp_path / "scan.nii.gz").confidence_pct)
-    usual, turned, noisy = found
-    assert 50 < noisy < usual < 100
-    assert turned == pytest.approx(usual)
-    assert Predictor(cascade / RUNS / "cv").predict(tmp_path / "scan.nii.gz").confidence_pct is None

@@ -86,25 +86,21 @@ class Predictor:
         t2 = Scan(image, Path(scan), series)
         further = {name: read_channel(name, Path(path), part, t2) for name, (path, part) in given.items()}
         mask, alone = None if gland is None else _read_gland(Path(gland), t2), {}
-        confidence_pct = None
         for task in self._tasks(gland is not None):
-            mask, probability, alone[task] = self._segment(task, image, {T2: image.voxels} | further, mask)
-            if task == GLAND and self.fold_count == 1 and mask.any():
-                confidence_pct = 100 * float(probability[0][image.holding(mask > 0).in_lps_order().voxels].mean())
-            del probability  # as large as the scan
+            mask, alone[task] = self._segment(task, image, {T2: image.voxels} | further, mask)
         assert mask is not None
         for name, (path, _) in given.items():
             require_covered(Path(path), further[name], mask > 0, "Give one that does.")
         sources = [Path(path) for path in (scan, gland, *(path for path, _ in given.values())) if path]
-        return Segmentation(sources, series, image, mask, self.task, alone, further, confidence_pct)
+        return Segmentation(sources, series, image, mask, self.task, alone, further)
 
     def _tasks(self, has_gland: bool) -> list[Task]:
         return [task for task in self._models[0] if task.is_given_gland or not has_gland]
 
     def _segment(
         self, task: Task, image: Volume, channels: Mapping[str, np.ndarray], gland: np.ndarray | None
-    ) -> tuple[np.ndarray, np.ndarray, list[np.ndarray]]:
-        """The mask; the mean probability that it is made from, in LPS order; and each network's own, if several."""
+    ) -> tuple[np.ndarray, list[np.ndarray]]:
+        """The mask of the mean probability; and each network's own, if there are several."""
 
         @cache
         def seen(preparation: Preparation | None, names: tuple[str, ...]) -> tuple[View, dict[str, np.ndarray]]:
@@ -121,7 +117,7 @@ class Predictor:
             total = restored if total is None else np.add(total, restored, out=total)
         assert total is not None
         total /= self.fold_count
-        return view.mask(total, described.postprocessing, task).voxels, total, alone
+        return view.mask(total, described.postprocessing, task).voxels, alone
 
 
 def _read_gland(path: Path, scan: Scan) -> np.ndarray:

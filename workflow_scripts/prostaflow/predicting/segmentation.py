@@ -29,7 +29,6 @@ from prostaflow.scoring.metrics import dsc_pct
 RESEARCH_ONLY = "For research, not for diagnosis."
 # Any other region is thin or small, as the PZ is.
 _DOUBTFUL_PCT, _OTHERS_DOUBTFUL_PCT = {"gland": 10, "cg": 10}, 30
-_LEAST_CONFIDENCE_PCT = 94.5
 _PICTURE_PX = 256
 
 
@@ -48,8 +47,6 @@ class Segmentation:
     """For each network's task, each fold's own mask; none where there is one fold."""
     channels: dict[str, np.ndarray] = field(default_factory=dict)
     """The further ones, on the scan's grid."""
-    confidence_pct: float | None = None
-    """The mean probability within the gland, where a single network found it."""
 
     @cached_property
     def volumes_ml(self) -> dict[str, float]:
@@ -84,8 +81,6 @@ class Segmentation:
             for region, pct in self.disagreement_pct.items()
             if pct > _DOUBTFUL_PCT.get(region, _OTHERS_DOUBTFUL_PCT)
         ]
-        if self.confidence_pct is not None and self.confidence_pct < _LEAST_CONFIDENCE_PCT:
-            doubts.append(f"the network is only {int(self.confidence_pct)}% sure of the gland")
         for name, channel in self.channels.items():
             if np.isnan(channel[ndimage.binary_dilation(self.labels)]).any():
                 doubts.append(f"the mask reaches the edge of the {name} image")
