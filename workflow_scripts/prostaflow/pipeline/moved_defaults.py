@@ -4,7 +4,6 @@ import json
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 
-from prostaflow.engine.chain import Link
 from prostaflow.engine.code import code_differences
 from prostaflow.engine.staleness import Results
 from prostaflow.engine.tickets import Job
@@ -46,8 +45,8 @@ def _of_training(job: Job, results: Results) -> MovedDefaults | None:
     run, receipt = RunId.of_job(job.name), results.receipt(job.name)
     if not (run and receipt):
         return None
-    entry = receipt.entries[0]
-    record = Link(receipt, entry).record(results.store.records)
+    name = receipt.entries[0].key, receipt.entries[0].generation
+    record = results.store.records.read(*name)
     if not (record and code_differences(record.request)):
         return None
     try:
@@ -55,7 +54,7 @@ def _of_training(job: Job, results: Results) -> MovedDefaults | None:
     except (KeyError, TypeError):  # a later release's setting
         return None
     earlier = {key: value for key, value in then.items() if value != now[key]}
-    return MovedDefaults(run, (entry.key, entry.generation), earlier) if earlier else None
+    return MovedDefaults(run, name, earlier) if earlier else None
 
 
 def _flat(stored: Json) -> Json:

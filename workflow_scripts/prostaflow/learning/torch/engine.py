@@ -118,7 +118,7 @@ create = TorchEngine
 
 
 def _learns_faster_channels_first(network: Network, device: Device) -> bool:
-    """With AVX2 only, oneDNN finds a wide layer's gradient twice as fast so. A stack's views need channels last."""
+    """With AVX2 only, channels last makes a wide layer's gradient up to twice as slow. Stacks need that layout."""
     has_only_avx2 = not device.is_gpu and torch.backends.cpu.get_cpu_capability() == "AVX2"
     return has_only_avx2 and network.width >= _WIDE and network.stack == 1
 
