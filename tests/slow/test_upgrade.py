@@ -5,7 +5,9 @@ import json
 import re
 import shutil
 import subprocess
+import sys
 import tarfile
+from pathlib import Path
 
 import pytest
 
@@ -50,6 +52,17 @@ def test_what_the_first_release_stored_opens_whole(old):
     command("prostaflow", "predict", f"{RUNS}/h", "ours/3.nii.gz", "--out", "now", cwd=old)
     assert (old / "now/3.nii.gz").read_bytes() == (old / "then/3.nii.gz").read_bytes()
     assert contents(old / "results") == before
+
+
+def test_its_results_are_reproduced_with_the_defaults_that_trained_them(old):
+    run_study(old, "new-crate", verb="export")
+    # The weights need not match across releases, and the exit code depends on them.
+    words = ["reproduce", "new-crate", "--scans", "ours", "--out", "again"]
+    subprocess.run([Path(sys.executable).with_name("prostaflow"), *words], cwd=old, check=False)
+    then, again = (json.loads((each / RUNS / "h/fold0/model/model.json").read_text()) for each in (old, old / "again"))
+    assert then["gland_stage"]["augmentation"]["focus"] == EARLIER["focus"]
+    for group in ("augmentation", "training", "network", "preparation"):
+        assert (again[group], again["gland_stage"][group]) == (then[group], then["gland_stage"][group])
 
 
 def test_gc_keeps_all_that_it_stored_and_erase_finds_its_patient(old):

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import yaml
 
+from prostaflow.audit.earlier_defaults import with_earlier_defaults
 from prostaflow.audit.rerun_files import FOLDER, HIDDEN_SERIES, PLACE, PLACES, STUDY, hidden_series, secret_of
 from prostaflow.engine.files import digest_file
 from prostaflow.engine.sources import files_below, joined_digest, source_files
@@ -18,6 +19,7 @@ from prostaflow.engine.typed import Json
 from prostaflow.errors import UserError
 from prostaflow.imaging.formats.dicom_files import dicom_files, without_value_warnings
 from prostaflow.imaging.formats.dicom_series import SERIES_NAMES, image_series
+from prostaflow.imaging.tasks import task_named
 from prostaflow.report.csv_files import read_csv
 from prostaflow.steps import phantoms
 from prostaflow.study.case_table import table_as_csv
@@ -69,11 +71,19 @@ def set_up(crate: Path, records: Sequence[Json], folders: Sequence[Path], out: P
     keys = yaml.safe_load((out / STUDY).read_bytes())
     for setup in (setup for setup in keys["setups"].values() if "holdout" in setup):
         setup["holdout"] = [ids[case] for case in setup["holdout"]]
+    task = task_named(settings.task, settings.regions)
+    for name, trained in _stored_settings(crate)["resolved_models"].items():
+        keys["models"][name] = with_earlier_defaults(name, keys["models"][name], trained, task, out)
     (out / STUDY).write_text(yaml.safe_dump(keys, sort_keys=False, allow_unicode=True), "utf-8")
 
 
+def _stored_settings(crate: Path) -> Json:
+    stored: Json = json.loads((crate / "settings.json").read_bytes())
+    return stored
+
+
 def _write_phantoms(crate: Path, out: Path) -> Iterator[Path]:
-    for number, cohort in enumerate(json.loads((crate / "settings.json").read_bytes())["cohorts"].values()):
+    for number, cohort in enumerate(_stored_settings(crate)["cohorts"].values()):
         if cohort["layout"] == "phantoms":
             if not (folder := out / f"phantoms/{number}").exists():
                 folder.mkdir(parents=True)
