@@ -1,0 +1,13 @@
+# Choices on which the Z-net paper is silent, tried without its five validation cases.
+name: znet-choices
+task: gland
+folds: 4
+cohorts:
+  promise12: {layout: promise12, path: ../../shared/data/promise12-half, exclude: [Case05, Case15, Case25, Case35, Case45]}
+setups:
+  cv: {train: [promise12], test: [promise12]}
+models:
+  usual: &short {recipe: znet, width: 8, size: 128, steps_per_epoch: 250, epochs: 8}
+  labelled: {<<: *short, slices: labelled}
+  per_slice: {<<: *short, dice_over: slice}
+  crop: {<<: *short, bridge: crop}
