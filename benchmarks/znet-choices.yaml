@@ -3,7 +3,10 @@ name: znet-choices
 task: gland
 folds: 4
 cohorts:
-  promise12: {layout: promise12, path: ../../shared/data/promise12-half, exclude: [Case05, Case15, Case25, Case35, Case45]}
+  promise12:
+    layout: promise12
+    path: ../../shared/data/promise12-half
+    exclude: {Case05: &why a validation case of the paper, Case15: *why, Case25: *why, Case35: *why, Case45: *why}
 setups:
   cv: {train: [promise12], test: [promise12]}
 models:
