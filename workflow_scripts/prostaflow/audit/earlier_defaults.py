@@ -25,7 +25,7 @@ def with_earlier_defaults(name: str, given: Json, trained: Json, task: Task, fol
 
 
 def _differences(trained: Json, today: Model) -> Json:
-    earlier = {}
+    earlier: Json = {}
     for group in DESCRIBED_GROUPS:
         try:
             then = asdict(from_json(SETTING_GROUPS[group], trained[group]))
