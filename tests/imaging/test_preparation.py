@@ -146,6 +146,15 @@ def test_the_gland_is_kept_over_a_wide_band_a_larger_doubtful_blob_and_a_speck(r
     assert not to_mask(probability * 0, None, spacing_mm, settings).any()
 
 
+@pytest.mark.parametrize("rival", [np.s_[:, :2, :12], np.s_[0, 0, 0]], ids=["larger", "smaller"])
+def test_compact_keeps_the_component_with_the_highest_mean_probability_whatever_its_size(rival):
+    probability, gland = np.zeros((5, 12, 12)), np.s_[1:4, 6:9, 4:8]
+    probability[gland], probability[rival] = 0.95, 0.9
+    probability[0, :2, 5] *= 1.1  # the larger rival has the surest voxels
+    mask = to_mask(probability, None, np.ones(3), model_of("compact").postprocessing)
+    assert np.array_equal(mask, probability == 0.95)
+
+
 def test_thin_slices_are_resampled_and_near_ones_are_not():
     settings = replace(model_of("compact").preparation, slice_mm=3.5)
     for own_mm, count in ((1.0, 20), (3.2, 70), (7.0, 140)):

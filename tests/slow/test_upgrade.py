@@ -17,7 +17,7 @@ from support import REPOSITORY, command, contents, run_study, write_phantom_coho
 FIRST_RELEASE = "34b1ec7"
 MODEL = CASCADE | {"steps_per_epoch": 40}
 KEYS = {"task": "cascade", "setups": {"h": {"train": "ours", "test": "ours", "holdout": ["c3"]}}, "report": "full"}
-EARLIER = {"shift": 0.0, "focus": 0.8, "saturation_band": 0.0}
+EARLIER = {"shift": 0.0, "focus": 0.8, "saturation_band": 0.0, "component_rule": "gland_sized"}
 AS_TRAINED = MODEL | {"gland_stage": MODEL["gland_stage"] | EARLIER}
 NOTICE = "will run again only because prostaflow's code or a library changed"
 
@@ -61,7 +61,7 @@ def test_its_results_are_reproduced_with_the_defaults_that_trained_them(old):
     subprocess.run([Path(sys.executable).with_name("prostaflow"), *words], cwd=old, check=False)
     then, again = (json.loads((each / RUNS / "h/fold0/model/model.json").read_text()) for each in (old, old / "again"))
     assert then["gland_stage"]["augmentation"]["focus"] == EARLIER["focus"]
-    for group in ("augmentation", "training", "network", "preparation"):
+    for group in ("augmentation", "training", "network", "preparation", "postprocessing"):
         assert (again[group], again["gland_stage"][group]) == (then[group], then["gland_stage"][group])
 
 
@@ -78,7 +78,10 @@ def test_gc_keeps_all_that_it_stored_and_erase_finds_its_patient(old):
 
 
 def test_changed_defaults_are_named_and_stop_a_run_that_was_to_keep_its_trainings(old):
-    remedy = "add `shift: 0.0, focus: 0.8, saturation_band: 0.0` to that model's `gland_stage`"
+    remedy = (
+        'add `shift: 0.0, focus: 0.8, saturation_band: 0.0, component_rule: "gland_sized"` '
+        "to that model's `gland_stage`"
+    )
     before = contents(old / "results/s/runs")
     assert remedy in run_study(old, "-n")[0]
     assert remedy in " ".join(run_study(old, "--keep-trained", fails=True)[0].split())

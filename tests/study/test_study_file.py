@@ -54,6 +54,7 @@ def cohort(**keys):
         (model(recipe="mask-only") | {"task": "gland"}, "models.m.recipe: .*needs a given gland"),
         (model(frame="gland") | {"task": "gland"}, "models.m.frame: .*needs a given gland"),
         (model(pixel_mm=1), "models.m.pixel_mm: .*fit_to_cohort: false"),
+        (model(component_rule="surest", one_component=False), "models.m.component_rule: .*one_component: true"),
         (model(batch_size=12), "models.m.batch_size: .*multiple"),
         (model(recipe="znet", budget=2), "models.m.budget: `znet` has no use"),
         (model(recipe="znet", optimiser="muon"), "models.m.optimiser: "),

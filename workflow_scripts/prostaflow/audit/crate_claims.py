@@ -11,6 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 from prostaflow.engine.typed import Json
 from prostaflow.imaging.settings import FITTED_SETTINGS
 from prostaflow.imaging.tasks import task_named
+from prostaflow.learning.earlier_settings import DESCRIBED_GROUPS
 from prostaflow.learning.models import DESCRIPTION
 from prostaflow.learning.nnunet.settings import NNUNET
 from prostaflow.scoring.columns import Row, repeat_of
@@ -19,7 +20,6 @@ from prostaflow.study.runs import RunId, split_name
 # A model's settings that name a file.
 PATH_KEYS = ("predictions", "start_from", "first_weights", "architecture", "loss")
 _ROLES = {"train", "pretrain", "validation", "test", "unused", "excluded"}
-DESCRIBED_GROUPS = ("preparation", "network", "training", "augmentation", "postprocessing")
 _NO_GROUPS = ("gland_stage", "own_code")
 
 CaseName = tuple[str, str]

@@ -1,13 +1,12 @@
 """A crate's study file names only what its author set. A recipe's defaults may have changed since."""
 
-from dataclasses import asdict
 from pathlib import Path
 
-from prostaflow.audit.crate_claims import DESCRIBED_GROUPS
-from prostaflow.engine.typed import Json, from_json, to_json
+from prostaflow.engine.typed import Json, to_json
 from prostaflow.errors import UserError
 from prostaflow.imaging.tasks import Task
-from prostaflow.learning.models import SETTING_GROUPS, Model
+from prostaflow.learning.earlier_settings import earlier_settings
+from prostaflow.learning.models import Model
 from prostaflow.methods.cascade import stage_key
 from prostaflow.methods.registry import resolve_method
 
@@ -25,11 +24,7 @@ def with_earlier_defaults(name: str, given: Json, trained: Json, task: Task, fol
 
 
 def _differences(trained: Json, today: Model) -> Json:
-    earlier: Json = {}
-    for group in DESCRIBED_GROUPS:
-        try:
-            then = asdict(from_json(SETTING_GROUPS[group], trained[group]))
-        except KeyError as error:
-            raise UserError(f"the crate has the setting {error}, of a newer prostaflow. Upgrade to run it.") from error
-        earlier |= {key: to_json(value) for key, value in then.items() if value != getattr(getattr(today, group), key)}
-    return earlier
+    try:
+        return earlier_settings(trained, to_json(today))
+    except KeyError as error:
+        raise UserError(f"the crate has the setting {error}, of a newer prostaflow. Upgrade to run it.") from error

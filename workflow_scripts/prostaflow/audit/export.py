@@ -7,7 +7,7 @@ from pathlib import Path
 
 from prostaflow.audit.checks import Audit
 from prostaflow.audit.crate import export_record, write_manifest
-from prostaflow.audit.crate_claims import DESCRIBED_GROUPS, PATH_KEYS
+from prostaflow.audit.crate_claims import PATH_KEYS
 from prostaflow.audit.crate_metadata import write_metadata
 from prostaflow.audit.pseudonyms import Pseudonyms
 from prostaflow.audit.rerun_files import FOLDER, write_rerun_files
@@ -15,6 +15,7 @@ from prostaflow.engine.files import read_json, rename, unique_sibling, write_jso
 from prostaflow.engine.typed import Json, to_json
 from prostaflow.errors import UserError
 from prostaflow.imaging.settings import FITTED_SETTINGS
+from prostaflow.learning.earlier_settings import DESCRIBED_GROUPS
 from prostaflow.learning.models import DESCRIPTION, Model
 from prostaflow.report.csv_files import read_csv, write_csv
 from prostaflow.scoring.columns import METRICS

@@ -45,7 +45,8 @@ def set_up(crate: Path, records: Sequence[Json], folders: Sequence[Path], out: P
     if settings.store:
         raise UserError(f"{crate} names a store, which no export does. Ask its author for another.")
     expected = {name: digest for record in records for name, digest in record["request"]["inputs"].items()}
-    found = _files_by_digest([*folders, *_write_phantoms(crate, out)])
+    stored = json.loads((crate / "settings.json").read_bytes())
+    found = _files_by_digest([*folders, *_write_phantoms(stored["cohorts"], out)])
     tables = {name: read_csv(crate / FOLDER / f"{name}.csv") for name in settings.cohorts}
     cells = [(row, column) for rows in tables.values() for row in rows for column in row if row[column] in expected]
     if missing := [f"the {column} of {row['case']}" for row, column in cells if expected[row[column]] not in found]:
@@ -72,18 +73,13 @@ def set_up(crate: Path, records: Sequence[Json], folders: Sequence[Path], out: P
     for setup in (setup for setup in keys["setups"].values() if "holdout" in setup):
         setup["holdout"] = [ids[case] for case in setup["holdout"]]
     task = task_named(settings.task, settings.regions)
-    for name, trained in _stored_settings(crate)["resolved_models"].items():
+    for name, trained in stored["resolved_models"].items():
         keys["models"][name] = with_earlier_defaults(name, keys["models"][name], trained, task, out)
     (out / STUDY).write_text(yaml.safe_dump(keys, sort_keys=False, allow_unicode=True), "utf-8")
 
 
-def _stored_settings(crate: Path) -> Json:
-    stored: Json = json.loads((crate / "settings.json").read_bytes())
-    return stored
-
-
-def _write_phantoms(crate: Path, out: Path) -> Iterator[Path]:
-    for number, cohort in enumerate(_stored_settings(crate)["cohorts"].values()):
+def _write_phantoms(cohorts: Json, out: Path) -> Iterator[Path]:
+    for number, cohort in enumerate(cohorts.values()):
         if cohort["layout"] == "phantoms":
             if not (folder := out / f"phantoms/{number}").exists():
                 folder.mkdir(parents=True)

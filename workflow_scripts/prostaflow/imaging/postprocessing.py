@@ -30,7 +30,7 @@ def to_mask(
             components, sizes = _components(plane)
             plane &= (sizes >= floor(np.count_nonzero(allowed) * settings.min_gland_fraction))[components]
     if settings.one_component and region.any():
-        region[:] = _likeliest_component(region, probability[box], spacing_mm, settings.threshold)
+        region[:] = _likeliest_component(region, probability[box], spacing_mm, settings)
     return found.view(np.uint8) if gland is None else zone_labels(gland, found)
 
 
@@ -50,23 +50,32 @@ def to_regions(
     # There may be several lesions or vesicles, but there is one gland.
     gland = np.isin(labels, [label for label, name in enumerate(names, 1) if region_named(name)])
     if settings.one_component and gland.any():
-        labels[gland & ~_likeliest_component(gland, in_any[box], spacing_mm, settings.threshold)] = 0
+        labels[gland & ~_likeliest_component(gland, in_any[box], spacing_mm, settings)] = 0
     return mask
 
 
 def _likeliest_component(
-    region: np.ndarray, probability: np.ndarray, spacing_mm: np.ndarray, threshold: float
+    region: np.ndarray, probability: np.ndarray, spacing_mm: np.ndarray, settings: Postprocessing
 ) -> np.ndarray:
-    """Not the largest: a network can take a saturation band's noise for ten glands' worth."""
+    """Not the largest: other tissue can be taken for more than a gland's worth, but with less certainty."""
     components, sizes = _components(region)
-    sureness = (
-        np.bincount(components[region], ((probability[region] - threshold) / (1 - threshold)) ** 4)[1:] / sizes[1:]
-    )
-    volumes_ml = sizes[1:] * spacing_mm.prod() / 1000
+
+    def mean_in_each(values: np.ndarray) -> np.ndarray:
+        return np.asarray(np.bincount(components[region], values)[1:] / sizes[1:])
+
+    if settings.component_rule == "surest":
+        merit = mean_in_each(probability[region])
+    else:
+        sureness = mean_in_each(((probability[region] - settings.threshold) / (1 - settings.threshold)) ** 4)
+        merit = sureness * _size_merit(components, sizes[1:], spacing_mm)
+    return np.asarray(components == 1 + merit.argmax())
+
+
+def _size_merit(components: np.ndarray, sizes: np.ndarray, spacing_mm: np.ndarray) -> np.ndarray:
+    volumes_ml = sizes * spacing_mm.prod() / 1000
     extents_mm = spacing_mm * [[side.stop - side.start for side in box] for box in ndimage.find_objects(components)]
     is_too_wide = extents_mm[:, 1:].max(axis=1) > _WIDEST_GLAND_MM
-    merit = sureness * np.minimum(volumes_ml, _SMALL_GLAND_ML) ** 0.25 / np.where(is_too_wide, 2, 1)
-    return np.asarray(components == 1 + merit.argmax())
+    return np.asarray(np.minimum(volumes_ml, _SMALL_GLAND_ML) ** 0.25 / np.where(is_too_wide, 2, 1))
 
 
 def _components(region: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from prostaflow.engine.typed import ONLY_IF_SET
+
 # The settings that `fit_to_cohort` may take from a fold's training cases.
 FITTED_SETTINGS = ("pixel_mm", "slice_mm", "size")
 
@@ -54,5 +56,7 @@ class Postprocessing:
     min_gland_fraction: float = field(default=0.0, metadata={"ge": 0, "le": 1})
     """Remove, slice by slice, components smaller than this fraction of the given gland's pixels."""
     one_component: bool = False
-    """Keep only one 3D component: the one that the network is surest of, unless it is under 20 ml or over 110 mm
-    wide, which counts against it. With `task: regions` this holds for the gland and its zones, taken together."""
+    """Keep only one 3D component. With `task: regions` this holds for the gland and its zones, taken together."""
+    component_rule: Literal["surest", "gland_sized"] = field(default="gland_sized", metadata=ONLY_IF_SET)
+    """Which one that is. `surest` has the highest mean probability. `gland_sized` also counts it against a component
+    that it is under 20 ml or over 110 mm wide, for a network that has not learned to ignore saturation bands."""

@@ -87,7 +87,7 @@ _COMPACT_ZONES = {
 # gland must also come in the middle of some crops, or it is taken for gland.
 _FAR_FROM_THE_GLAND = {"focus": 0.7, "shift": 0.15, "saturation_band": 0.5}
 _COMPACT_TASKS = {
-    "gland": _COMPACT_GLAND | _FAR_FROM_THE_GLAND,
+    "gland": _COMPACT_GLAND | _FAR_FROM_THE_GLAND | {"component_rule": "surest"},
     "zones": _COMPACT_ZONES,
     "regions": _COMPACT_GLAND | _REGIONS,
 }

@@ -2,14 +2,14 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from prostaflow.engine.code import code_differences
 from prostaflow.engine.staleness import Results
 from prostaflow.engine.tickets import Job
-from prostaflow.engine.typed import Json, from_json
+from prostaflow.engine.typed import Json
 from prostaflow.imaging.tasks import task_named
-from prostaflow.learning.models import TrainingSettings
+from prostaflow.learning.earlier_settings import earlier_settings
 from prostaflow.methods.cascade import stage_key
 from prostaflow.steps import train
 from prostaflow.study.runs import RunId
@@ -45,18 +45,11 @@ def _of_training(job: Job, results: Results) -> MovedDefaults | None:
     run, receipt = RunId.of_job(job.name), results.receipt(job.name)
     if not (run and receipt):
         return None
-    name = receipt.entries[0].key, receipt.entries[0].generation
-    record = results.store.records.read(*name)
-    if not (record and code_differences(record.request)):
+    trained, described = (results.store.records.read(entry.key, entry.generation) for entry in receipt.entries[:2])
+    if not (trained and described and code_differences(trained.request)):
         return None
     try:
-        then, now = _flat(record.request["settings"]), _flat(job.units[0].settings)
+        earlier = earlier_settings(described.request["settings"], job.units[1].settings)
     except (KeyError, TypeError):  # a later release's setting
         return None
-    earlier = {key: value for key, value in then.items() if value != now[key]}
-    return MovedDefaults(run, name, earlier) if earlier else None
-
-
-def _flat(stored: Json) -> Json:
-    settings = from_json(TrainingSettings, stored)
-    return asdict(settings.network) | asdict(settings.training) | asdict(settings.augmentation)
+    return MovedDefaults(run, (receipt.entries[0].key, receipt.entries[0].generation), earlier) if earlier else None

@@ -173,6 +173,8 @@ def _unused(model: Model, overrides: Mapping[str, object]) -> str | None:
     for key in _OF_THE_USUAL_LOSS if model.sources.loss else ():
         if key in overrides:
             return f"{key}: your own `loss` takes the place of the one that reads this. Pass it in `options`."
+    if "component_rule" in overrides and not model.postprocessing.one_component:
+        return "component_rule: it chooses the one component to keep. Add `one_component: true`, or remove it."
     for key in ("pixel_mm", "slice_mm"):
         if key in overrides and model.preparation.fit_to_cohort:
             return f"{key}: it is taken from the training cases. To set it, add `fit_to_cohort: false`."
