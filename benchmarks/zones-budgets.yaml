@@ -10,6 +10,7 @@ cohorts:
 setups:
   cv: {train: [radboud], test: [radboud]}
 models:
+  brief: {recipe: compact, budget: 0.05}
   short: {recipe: compact, budget: 0.3}
   usual: {recipe: compact}
   long: {recipe: compact, budget: 3}
