@@ -12,6 +12,8 @@ DESCRIBED_GROUPS = ("preparation", "network", "training", "augmentation", "postp
 def earlier_settings(stored: Json, today: Json) -> Json:
     """Each one that differs, with its stored value. A setting of a later release raises KeyError."""
     then, now = _by_name(stored), _by_name(today)
+    if not then["one_component"]:
+        del then["component_rule"]  # it had no effect, and a study file may not give it
     return {name: to_json(value) for name, value in then.items() if value != now[name]}
 
 
